@@ -36,13 +36,21 @@ def _direct_imports(path: Path, root: Path) -> frozenset[str]:
 
 
 def source_files(
-    *modules: str, root: Path = SOURCE_ROOT, skip: Collection[str] = ()
+    *modules: str, root: Path | None = None, skip: Collection[str] = ()
 ) -> dict[str, Path]:
-    """Map `modules` and all that they import from under `root` to files, not entering `skip`."""
+    """Map `modules` and all that they import from under `root` to files, not entering `skip`.
+
+    Without `root`, only boostseq and the packages of `modules` are followed: an installed
+    boostseq shares its folder with every library.
+    """
+    packages = None if root else {"boostseq", *(name.partition(".")[0] for name in modules)}
+    root = root or SOURCE_ROOT
     found: dict[str, Path] = {}
     pending = list(modules)
     while pending:
         module = pending.pop()
+        if packages and module.partition(".")[0] not in packages:
+            continue
         if module not in found and module not in skip and (path := _source_file(module, root)):
             found[module] = path
             pending.extend(_direct_imports(path, root))
@@ -51,7 +59,7 @@ def source_files(
     return found
 
 
-def source_hash(*modules: str, root: Path = SOURCE_ROOT, skip: Collection[str] = ()) -> str:
+def source_hash(*modules: str, root: Path | None = None, skip: Collection[str] = ()) -> str:
     """Hash the files of `source_files`. The hash does not depend on where they are installed."""
     digest = hashlib.sha256()
     for module, path in sorted(source_files(*modules, root=root, skip=skip).items()):

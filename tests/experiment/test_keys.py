@@ -1,12 +1,13 @@
 """What the keys of stored predictions depend on, and what they must not."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from boostseq.experiment import keys
-from boostseq.fingerprint import source_files
+from boostseq.fingerprint import SOURCE_ROOT, source_files
 from boostseq.methods.registry import METHODS
 
 
@@ -42,3 +43,14 @@ def test_evaluation_imports_no_library_but_numpy():
     script = "import sys, boostseq.experiment.jobs.evaluate; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"scipy", "pandas", "sklearn", "numba", "pydantic"} & set(loaded)
+
+
+def test_an_installed_copy_hashes_as_the_checkout_does(tmp_path):
+    packages = tmp_path / "site-packages"
+    shutil.copytree(SOURCE_ROOT / "boostseq", packages / "boostseq")
+    # An installed boostseq shares its folder with the libraries that it imports.
+    (packages / "numba.py").write_text("version = 1")
+    module = METHODS["adaboost_seq"].module
+    program = f"from boostseq.fingerprint import source_hash; print(source_hash({module!r}))"
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=packages, text=True)
+    assert printed.strip() == keys.module_hash(module)
