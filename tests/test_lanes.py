@@ -2,7 +2,7 @@ import numba
 import numpy as np
 from numpy.testing import assert_allclose
 
-from boostseq.lanes import WIDTH, aligned_zeros, exp, load, store, tanh
+from boostseq.kernels.vectors import WIDTH, aligned_zeros, exp, load, store, tanh
 
 
 @numba.njit

@@ -5,8 +5,11 @@ from importlib import import_module
 from typing import Any
 
 from boostseq.methods.registry import METHODS, available_methods, make_method
+from boostseq.moved import forward_released_paths
 
 __version__ = "0.1.0"
+
+forward_released_paths()
 
 _HOME_MODULES = {
     "load_dataset": "boostseq.data.loading",

@@ -12,6 +12,10 @@ class NotApplicableError(ValueError):
     """The method cannot be fitted on these rows. A study records the reason and goes on."""
 
 
+class MemoryLimitError(NotApplicableError):
+    """The fit would pass the memory limit. A higher limit tries again."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and suggest the nearest valid name."""
     by_folded_name = {choice.casefold(): choice for choice in valid}

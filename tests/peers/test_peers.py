@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from boostseq.errors import NotApplicableError
-from boostseq.methods.extensions.distances import Anchors, Scaler
+from boostseq.methods.joint.distances import Anchors, Scaler
 from boostseq.peers.extra_trees import ExtraTreesLabelSet, ExtraTreesPerLabel
 from boostseq.peers.svm import SVMPerLabel, SVMPowerset
 

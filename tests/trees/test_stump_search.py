@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_expit, softmax
 
 from boostseq import AdaBoostSeq
+from boostseq.kernels.threads import Team, meet, team_sum
 from boostseq.methods.boosting.chains import fit_chain
 from boostseq.methods.boosting.tree_chain import TreeBooster
 from boostseq.trees.binning import bin_features
-from boostseq.trees.row_shares import CHUNK_ROWS, EarlierLabels
-from boostseq.trees.row_weights import Rounds, weigh_rows
-from boostseq.trees.stump_search import find_stump, make_searches
-from boostseq.trees.team import Team, meet, team_sum
+from boostseq.trees.sequential.row_shares import CHUNK_ROWS, EarlierLabels
+from boostseq.trees.sequential.row_weights import Rounds, weigh_rows
+from boostseq.trees.sequential.stump_search import find_stump, make_searches
 
 NO_LABELS = EarlierLabels(np.zeros(1, np.int64), np.zeros(0, np.uint32))
 

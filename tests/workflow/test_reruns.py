@@ -83,7 +83,7 @@ def test_a_source_file_reruns_its_method_and_what_is_built_on_it(finished):
 
 
 KERNEL = """
-from boostseq.compilation import kernel
+from boostseq.kernels.compilation import kernel
 
 @kernel
 def constant():
@@ -91,7 +91,7 @@ def constant():
 """
 KERNEL_USER = """
 import numpy as np
-from boostseq.compilation import kernel
+from boostseq.kernels.compilation import kernel
 from boostseq.trees.constant import constant
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from boostseq.arrays import Array, Floats
-from boostseq.compilation import kernel
+from boostseq.kernels.compilation import kernel
 
 TOLERANCE = 1e-4
 MAX_PASSES = 2000

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from boostseq.arrays import Array, Features, Floats
+from boostseq.kernels.wide_vectors import LANES
 from boostseq.linear.design import Design
-from boostseq.linear.lanes import LANES
 from boostseq.linear.lbfgs import Batch, minimise
 from boostseq.linear.many_classes import fit_many_classes
 from boostseq.linear.objective import LogisticLoss, Rows

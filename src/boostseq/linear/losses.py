@@ -3,8 +3,8 @@
 import numpy as np
 
 from boostseq.arrays import Array
-from boostseq.compilation import kernel
-from boostseq.linear.lanes import exp_of_negative
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.wide_vectors import exp_of_negative
 
 NO_REST = np.float32(-1e30)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from boostseq.arrays import Array
+from boostseq.kernels.wide_vectors import LANES
 from boostseq.linear import lbfgs
 from boostseq.linear.design import Design
-from boostseq.linear.lanes import LANES
 from boostseq.linear.losses import log_sum_exp
 from boostseq.linear.objective import LogisticLoss, Rows
 from boostseq.linear.products import row_blocks, scorer

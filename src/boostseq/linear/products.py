@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array
-from boostseq.compilation import kernel
-from boostseq.linear import lanes
-from boostseq.linear.lanes import LANES, aligned_empty
+from boostseq.kernels import wide_vectors as lanes
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.wide_vectors import LANES, aligned_empty
 
 _CELLS_PER_BLOCK = 2**17
 

@@ -12,11 +12,11 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
-from boostseq.linear import lanes
+from boostseq.kernels import wide_vectors as lanes
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.wide_vectors import LANES, aligned_empty
 from boostseq.linear.design import Design
 from boostseq.linear.field_curvature import FieldCurvature
-from boostseq.linear.lanes import LANES, aligned_empty
 from boostseq.linear.lbfgs import Batch, minimise
 from boostseq.linear.losses import softmax_residuals
 from boostseq.linear.objective import Rows

@@ -51,7 +51,7 @@ METHODS = {
     "bp_mll": Method("adaptation.bp_mll.BPMLL", "Neural network with a ranking error"),
     "mmp": Method("adaptation.mmp.MMP", "Ranking perceptrons"),
     "ml_knn": Method("adaptation.ml_knn.MLkNN", "Bayesian nearest neighbours"),
-    "joint": Method("extensions.joint.Joint", "Best label set for a named cost"),
+    "joint": Method("joint.joint.Joint", "Best label set for a named cost"),
 }
 
 

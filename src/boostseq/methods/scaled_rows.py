@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
 from boostseq.errors import NotApplicableError
-from boostseq.lanes import WIDTH, aligned_zeros, load, splat, store
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store
 
 # Columns that `row_times_block` multiplies at once.
 BLOCK = 4 * WIDTH

@@ -9,7 +9,7 @@ from sklearn.utils import gen_batches
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.errors import NotApplicableError
 from boostseq.methods.base import MultiLabelClassifier
-from boostseq.methods.extensions.forest import SetForest, UnitRange
+from boostseq.methods.joint.forest import SetForest, UnitRange
 from boostseq.methods.parameters import check_flag, check_integer, check_number
 
 # Beyond this, forests for each label take a study's ten minutes; tuning then goes on without them.

@@ -13,10 +13,10 @@ from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
 from boostseq.errors import NotApplicableError
+from boostseq.kernels.compilation import kernel
 from boostseq.methods.base import MultiLabelClassifier
-from boostseq.methods.extensions.distances import Anchors, Scaler
+from boostseq.methods.joint.distances import Anchors, Scaler
 from boostseq.methods.parameters import check_number
 
 # The kernel matrix then takes 5 GB.

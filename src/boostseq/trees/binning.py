@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats
-from boostseq.compilation import kernel
+from boostseq.kernels.compilation import kernel
 
 MAX_DENSE_BINS = 256
 # Dense X is transposed and sorted in pieces of about this many cells.

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from boostseq import BPMLL, NotApplicableError
-from boostseq.lanes import padded
+from boostseq.kernels.vectors import padded
 from boostseq.methods.adaptation.bp_mll import best_thresholds
 from boostseq.methods.adaptation.ranking_network import Network, network_outputs, train_rows
 from boostseq.methods.scaled_rows import with_intercept

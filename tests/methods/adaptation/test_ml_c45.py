@@ -12,7 +12,7 @@ from scipy.special import entr
 from scipy.stats import beta, norm
 
 from boostseq import MLC45
-from boostseq.trees.error_pruning import estimated_errors
+from boostseq.trees.c45.error_pruning import estimated_errors
 
 # A literal tree is None, or (column, threshold, low branch, high branch).
 

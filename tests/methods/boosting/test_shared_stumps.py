@@ -7,10 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from boostseq import AdaBoostMH, AdaBoostMR
-from boostseq.trees import label_screening, label_threads
 from boostseq.trees.binning import bin_features
-from boostseq.trees.label_histograms import find_gains
-from boostseq.trees.label_weights import LabelWeights
+from boostseq.trees.shared import screening as label_screening
+from boostseq.trees.shared import threads as label_threads
+from boostseq.trees.shared.histograms import find_gains
+from boostseq.trees.shared.weights import LabelWeights
 
 BOOSTERS = {
     "mh": AdaBoostMH,
@@ -124,7 +125,7 @@ def test_screened_gains_stay_within_their_bound(n_rows, real_votes):
 def test_the_screen_does_not_change_the_model(monkeypatch):
     X, Y = mixed_table(3, n_rows=200)
     expected = AdaBoostMH(n_estimators=20).fit(X, Y)
-    monkeypatch.setattr("boostseq.trees.label_stumps.error_bounds", lambda rows: np.ones(4))
+    monkeypatch.setattr("boostseq.trees.shared.stumps.error_bounds", lambda rows: np.ones(4))
     assert_array_equal(AdaBoostMH(n_estimators=20).fit(X, Y).votes_, expected.votes_)
 
 

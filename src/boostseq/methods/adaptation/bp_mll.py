@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from boostseq.arrays import Features, Floats, Labels
-from boostseq.lanes import padded
+from boostseq.kernels.vectors import padded
 from boostseq.methods.adaptation.ranking_network import Network, network_outputs, train_rows
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_flag, check_integer, check_number

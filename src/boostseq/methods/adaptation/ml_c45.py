@@ -11,9 +11,9 @@ from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_integer, check_number
 from boostseq.trees.binning import bin_features
-from boostseq.trees.entropy_growth import grow_tree
-from boostseq.trees.error_pruning import prune_tree
-from boostseq.trees.label_tree import LEAF, LabelTree, cells_of, find_leaves
+from boostseq.trees.c45.entropy_growth import grow_tree
+from boostseq.trees.c45.error_pruning import prune_tree
+from boostseq.trees.c45.label_tree import LEAF, LabelTree, cells_of, find_leaves
 
 # By column: the bounds of lower < x <= upper.
 _Bounds = dict[int, tuple[float, float]]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
-from boostseq.lanes import WIDTH, load, padded, store
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.vectors import WIDTH, load, padded, store
 from boostseq.methods.online import OnlineRanker
 from boostseq.methods.parameters import check_choice
 from boostseq.methods.scaled_rows import (

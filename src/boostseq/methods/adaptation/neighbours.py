@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Floats
-from boostseq.compilation import kernel
-from boostseq.lanes import WIDTH, aligned_zeros, load, splat, store, total, where_less
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store, total, where_less
 from boostseq.methods.scaled_rows import BLOCK, Rows, row_times_block
 
 # Squared distances this close tie. Scaled features keep rounding errors far below it.

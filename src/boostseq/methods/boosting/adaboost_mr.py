@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.boosting.shared_stumps import SharedStumpBooster, vote_factors
 from boostseq.methods.ranking import LabelRanker, cardinality_threshold
-from boostseq.trees.label_weights import LabelWeights
+from boostseq.trees.shared.weights import LabelWeights
 
 
 class AdaBoostMR(SharedStumpBooster, LabelRanker):

@@ -21,8 +21,8 @@ from boostseq.methods.boosting.label_orders import by_dependence, by_frequency
 from boostseq.methods.boosting.tree_chain import TreeBooster
 from boostseq.methods.parameters import check_choice, check_flag, check_integer, check_number
 from boostseq.trees.binning import bin_features
-from boostseq.trees.label_boosting import MAX_DEPTH
-from boostseq.trees.row_weights import Rounds
+from boostseq.trees.sequential.label_boosting import MAX_DEPTH
+from boostseq.trees.sequential.row_weights import Rounds
 
 _NAMED_ORDERS = ("random", "frequency", "easiest", "dependence")
 

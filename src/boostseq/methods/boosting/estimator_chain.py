@@ -14,7 +14,13 @@ from sklearn.utils.validation import has_fit_parameter
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.boosting.chains import Chain
-from boostseq.trees.row_weights import LEAST_ERROR, Rounds, vote_weight, weigh_rows, wrong_weight
+from boostseq.trees.sequential.row_weights import (
+    LEAST_ERROR,
+    Rounds,
+    vote_weight,
+    weigh_rows,
+    wrong_weight,
+)
 
 
 class _BoostedLabel(NamedTuple):

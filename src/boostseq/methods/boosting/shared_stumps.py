@@ -9,13 +9,13 @@ from joblib import effective_n_jobs
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
+from boostseq.kernels.compilation import kernel
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_integer
 from boostseq.trees.binning import bin_features
-from boostseq.trees.label_stumps import StumpSearch
-from boostseq.trees.label_threads import Threads
-from boostseq.trees.label_weights import LabelWeights
+from boostseq.trees.shared.stumps import StumpSearch
+from boostseq.trees.shared.threads import Threads
+from boostseq.trees.shared.weights import LabelWeights
 
 LEAST_ERROR = 1e-10
 CHANCE_ERROR = 0.5 - 1e-9

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.kernels.threads import Team
 from boostseq.methods.boosting.chains import Chain
 from boostseq.trees.binning import BinnedFeatures
-from boostseq.trees.label_boosting import BoostedLabel, boost_label
-from boostseq.trees.row_shares import EarlierLabels, share_rows
-from boostseq.trees.row_weights import Rounds
-from boostseq.trees.stump_search import make_searches
-from boostseq.trees.team import Team
-from boostseq.trees.voting import Trees, stack_trees, trees_of_label, vote
+from boostseq.trees.sequential.label_boosting import BoostedLabel, boost_label
+from boostseq.trees.sequential.row_shares import EarlierLabels, share_rows
+from boostseq.trees.sequential.row_weights import Rounds
+from boostseq.trees.sequential.stump_search import make_searches
+from boostseq.trees.sequential.voting import Trees, stack_trees, trees_of_label, vote
 
 
 @dataclass

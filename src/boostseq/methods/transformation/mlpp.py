@@ -5,8 +5,17 @@ from typing import Any
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
-from boostseq.lanes import WIDTH, aligned_zeros, load, padded, splat, store, total, where_less
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.vectors import (
+    WIDTH,
+    aligned_zeros,
+    load,
+    padded,
+    splat,
+    store,
+    total,
+    where_less,
+)
 from boostseq.methods.online import OnlineRanker
 from boostseq.methods.scaled_rows import BLOCK, Rows, row_times_block, split_labels, zero_weights
 from boostseq.methods.transformation.votes import break_ties

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.compilation import kernel
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.wide_vectors import exp_of_negative
 from boostseq.linear.design import Design
-from boostseq.linear.lanes import exp_of_negative
 from boostseq.linear.pairwise import fit_pairs, wins
 from boostseq.methods.label_sets import row_chunks
 from boostseq.methods.transformation.base import Models

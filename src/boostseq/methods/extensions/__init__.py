@@ -1,1 +1,0 @@
-"""Methods that are boostseq's own, not the talk's."""

@@ -1,0 +1,1 @@
+"""`joint`, boostseq's own method, and the models that it combines."""

@@ -1,0 +1,233 @@
+"""Turns the experts' opinions into one distribution, by likelihood on their held-out opinions."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+from sklearn.utils import gen_batches
+
+from boostseq.arrays import Array, Floats, Labels
+from boostseq.methods.joint.distribution import SetDistribution, likeliest_sets, set_keys
+from boostseq.methods.joint.experts import Opinions
+
+BATCH = 256
+# Candidates per row: the likeliest sets if labels were independent, and further seen sets.
+_N_INDEPENDENT, _N_SEEN = 32, 48
+# Precisions of the Gaussian priors: on the weights that all labels share, on a label's
+# departure from those, and on the weights of the label set model.
+_SHARED_PRIOR, _LABEL_PRIOR, _SET_PRIOR = 10.0, 30.0, 30.0
+# Vote shares and ridge outputs below these are mostly noise.
+_VOTE_FLOOR, _RIDGE_FLOOR = 0.004, 0.03
+# A trace of the background stays on the candidates, so that the total never rounds to zero.
+_REPLACED = 1 - 1e-6
+
+
+def _log_odds(shares: Array, floor: float) -> Array:
+    shares = np.clip(shares, 0, 1)
+    return np.log((shares + floor) / (1 - shares + floor))
+
+
+def _floored(opinions: Opinions) -> list[tuple[Array, float]]:
+    return [(votes, _VOTE_FLOOR) for votes in opinions.votes] + [
+        (outputs, _RIDGE_FLOOR) for outputs in opinions.ridges
+    ]
+
+
+def _fit_logistic(features: Floats, y: Array, prior: Floats, precision: float) -> Floats:
+    """Newton's method, with step halving, under a Gaussian prior around `prior`."""
+
+    def cost(weights: Floats) -> float:
+        fit = -log_expit((features @ weights) * (2 * y - 1)).sum()
+        return fit + precision / 2 * np.sum((weights - prior) ** 2)
+
+    weights, least = prior, cost(prior)
+    for _ in range(50):
+        p = expit(features @ weights)
+        gradient = features.T @ (p - y) + precision * (weights - prior)
+        hessian = (features.T * (p * (1 - p))) @ features + precision * np.eye(len(prior))
+        step = np.linalg.solve(hessian, gradient)
+        if step @ gradient < 1e-3:
+            break
+        while (reached := cost(weights - step)) > least:
+            step /= 2
+        weights, least = weights - step, reached
+    return weights
+
+
+class _Shortlist(NamedTuple):
+    """What the label set model knows of each row's candidates."""
+
+    features: Floats
+    summed_log_odds: Floats
+    sizes: Floats
+
+
+class Combiner:
+    """Two small models, fitted one after the other.
+
+    The label model is a logistic regression per label on the experts' opinions of that label,
+    drawn towards weights that all labels share. The label set model is log-linear over a
+    shortlist of sets per row; every other set keeps a probability from independent labels.
+
+    `opinions` are held-out ones, on training rows whose label sets are `sets[set_of_row]`.
+    `counts` has the number of all training rows for each of `sets`.
+    """
+
+    def __init__(self, opinions: Opinions, sets: Labels, counts: Array, set_of_row: Array) -> None:
+        self._sets, self._counts = sets, counts
+        self._members = sets.astype(float)
+        self._label_prior = _log_odds(counts @ self._members / counts.sum(), 1e-3)
+        Y, batches = sets[set_of_row], list(gen_batches(len(set_of_row), BATCH))
+
+        features = np.concatenate([self._label_features(opinions.take(rows)) for rows in batches])
+        cells = features.reshape(Y.size, -1)
+        shared = _fit_logistic(cells, Y.ravel(), np.zeros(cells.shape[1]), _SHARED_PRIOR)
+        self._label_weights = np.array(
+            [
+                _fit_logistic(features[:, label].copy(), y, shared, _LABEL_PRIOR)
+                for label, y in enumerate(Y.T)
+            ]
+        )
+
+        log_odds, parts, hits = self._label_log_odds(features), [], []
+        for rows in batches:
+            # A row must not count towards its own label set.
+            others = counts - (set_of_row[rows, np.newaxis] == np.arange(len(sets)))
+            candidates, part = self._shortlist(opinions.take(rows), features[rows], others)
+            parts.append(part)
+            hits.append(set_keys(candidates) == set_keys(Y[rows])[:, np.newaxis])
+        shortlist = _Shortlist(*map(np.concatenate, zip(*parts, strict=True)))
+        self._fit_set_model(shortlist, np.vstack(hits), log_odds, Y)
+
+    def distribution(self, opinions: Opinions) -> SetDistribution:
+        features = self._label_features(opinions)
+        log_odds = self._label_log_odds(features)
+        counts = np.broadcast_to(self._counts, (len(log_odds), len(self._counts)))
+        candidates, shortlist = self._shortlist(opinions, features, counts)
+        own, replaced, background, log_odds = _weigh(self._set_weights, shortlist, log_odds)
+        return SetDistribution(candidates, own - replaced, background, log_odds)
+
+    def _label_features(self, opinions: Opinions) -> Floats:
+        """Return rows x labels x features."""
+        shares = [(by_set @ self._members, floor) for by_set, floor in _floored(opinions)]
+        consensus = np.clip(np.mean([share for share, _ in shares], axis=0), 0, 1)
+        features = [
+            *(_log_odds(share, floor) for share, floor in shares),
+            *(4 * np.clip(share, -1, 2) for share, _ in shares),
+            np.clip(opinions.keywords, -10, 10) / 2,
+            self._label_prior,
+            np.log(consensus.sum(axis=1, keepdims=True) + 0.1),
+            2 * consensus.max(axis=1, keepdims=True),
+            1.0,
+        ]
+        return np.stack(np.broadcast_arrays(*features), axis=-1)
+
+    def _label_log_odds(self, features: Floats) -> Floats:
+        return np.einsum("nmf,mf->nm", features, self._label_weights)
+
+    def _shortlist(
+        self, opinions: Opinions, label_features: Floats, counts: Array
+    ) -> tuple[Labels, _Shortlist]:
+        log_odds = self._label_log_odds(label_features)
+        candidates, indices = self._candidates(opinions, log_odds, counts)
+        rows = np.arange(len(log_odds))[:, np.newaxis]
+        count = np.where(indices >= 0, counts[rows, indices], 0)
+        members, is_seen = candidates.astype(float), count > 0
+        summed, sizes = np.einsum("ncm,nm->nc", members, log_odds), members.sum(axis=2)
+        features = [
+            summed + log_expit(-log_odds).sum(axis=1, keepdims=True),
+            np.ones_like(sizes),
+            ~is_seen,
+            np.log(np.maximum(count, 1)),
+            is_seen / np.maximum(count, 1),
+            sizes - expit(log_odds).sum(axis=1, keepdims=True),
+            sizes == 0,
+            sizes == 1,
+            # That no row has an empty set, or a given single label, says more than for larger sets.
+            4.0 * (~is_seen & (sizes == 0)),
+            2.0 * (~is_seen & (sizes == 1)),
+        ]
+        for by_set, floor in _floored(opinions):
+            share = np.clip(by_set[rows, indices], -1, 2) * is_seen
+            features += [np.log1p(np.maximum(share, 0) / floor), 4 * share]
+        # Each label feature summed over the set, from its expected sum if labels were independent.
+        sums = (members - expit(log_odds)[:, np.newaxis]) @ label_features[:, :, :-1]
+        return candidates, _Shortlist(np.dstack([*features, sums]), summed, sizes)
+
+    def _candidates(
+        self, opinions: Opinions, log_odds: Floats, counts: Array
+    ) -> tuple[Labels, Array]:
+        """Return each row's distinct candidates, and their indices in `sets` or -1."""
+        n, m = log_odds.shape
+        width = min(_N_INDEPENDENT + _N_SEEN, 2**m)
+        consensus = np.mean([by_set for by_set, _ in _floored(opinions)], axis=0)
+        promise = log_odds @ self._members.T / 2 + np.log(np.maximum(consensus, 0) + 1e-3)
+        seen = np.argsort(np.where(counts > 0, -promise, np.inf), axis=1, kind="stable")[
+            :, :_N_SEEN
+        ]
+        pool = np.concatenate([self._sets[seen], likeliest_sets(log_odds, width)], axis=1)
+        keys, rows = set_keys(pool), np.arange(n)[:, np.newaxis]
+        is_unfit = np.ones(keys.shape, bool)
+        is_unfit[:, : seen.shape[1]] = counts[rows, seen] == 0
+        taken = ~is_unfit[:, np.newaxis, : seen.shape[1]]
+        repeats = keys[:, seen.shape[1] :, np.newaxis] == keys[:, np.newaxis, : seen.shape[1]]
+        is_unfit[:, seen.shape[1] :] = (repeats & taken).any(axis=2)
+        kept = np.argsort(is_unfit, axis=1, kind="stable")[:, :width]
+        known, keys = set_keys(self._sets), keys[rows, kept]
+        indices = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        return pool[rows, kept], np.where(known[indices] == keys, indices, -1)
+
+    def _fit_set_model(
+        self, shortlist: _Shortlist, hits: Array, log_odds: Floats, Y: Labels
+    ) -> None:
+        missed = ~hits.any(axis=1)
+        # The prior is the label model as it stands.
+        prior = np.zeros(2 + shortlist.features.shape[2])
+        prior[[0, 2]] = 1
+        precision = np.full(len(prior), _SET_PRIOR)
+        precision[3:5] = 1
+        flat = shortlist.features.reshape(hits.size, -1)
+        observed = flat[hits.ravel()].sum(axis=0)
+
+        def cost(weights: Floats) -> tuple[float, Floats]:
+            own, replaced, background, adjusted = _weigh(weights, shortlist, log_odds)
+            log_q = log_expit(adjusted[missed] * (2 * Y[missed] - 1)).sum()
+            fit = observed @ weights[2:] + log_q + np.log(background).sum()
+            q = expit(adjusted)
+            errors, mass = (q - Y)[missed], replaced.sum(axis=1)
+            slope = (errors * log_odds[missed]).sum() + mass @ (q * log_odds).sum(axis=1)
+            slope -= np.vdot(replaced, shortlist.summed_log_odds)
+            shift = errors.sum() + mass @ q.sum(axis=1) - np.vdot(replaced, shortlist.sizes)
+            gradient = np.concatenate([[slope, shift], own.ravel() @ flat - observed])
+            pull = precision * (weights - prior)
+            return pull @ (weights - prior) / 2 - fit, gradient + pull
+
+        # L-BFGS works on whitened weights: the features are strongly correlated.
+        own = _weigh(prior, shortlist, log_odds)[0]
+        means = np.einsum("nc,ncf->nf", own, shortlist.features)
+        curvature = np.diag(precision)
+        curvature[2:, 2:] += (flat.T * own.ravel()) @ flat - means.T @ means
+        curvature[:2, :2] += missed.sum() * np.eye(2)
+        basis = np.linalg.inv(np.linalg.cholesky(curvature)).T
+
+        def whitened_cost(steps: Floats) -> tuple[float, Floats]:
+            value, gradient = cost(prior + basis @ steps)
+            return value, gradient @ basis
+
+        options = {"maxiter": 200, "gtol": 0.02}
+        found = minimize(whitened_cost, 0 * prior, jac=True, method="L-BFGS-B", options=options)
+        self._set_weights = prior + basis @ found.x
+
+
+def _weigh(
+    weights: Floats, shortlist: _Shortlist, log_odds: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return the candidates' own mass, the background mass that it replaces, the background's
+    weight, and the background's log-odds. The first two weights are its slope and shift."""
+    adjusted = weights[0] * log_odds + weights[1]
+    log_q = weights[0] * shortlist.summed_log_odds + weights[1] * shortlist.sizes
+    replaced = _REPLACED * np.exp(log_q + log_expit(-adjusted).sum(axis=1, keepdims=True))
+    own = np.exp(np.minimum(shortlist.features @ weights[2:], 500))
+    total = own.sum(axis=1, keepdims=True) + 1 - replaced.sum(axis=1, keepdims=True)
+    return own / total, replaced / total, 1 / total[:, 0], adjusted

@@ -1,0 +1,75 @@
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006) whose leaves vote for label sets."""
+
+import numpy as np
+from scipy import sparse
+
+from boostseq.arrays import Array, Features, Labels
+from boostseq.trees.extra.growth import Rows, add_votes, grow_tree
+
+# From this share of non-zeros on, trees grow faster on a dense copy.
+_DENSE_SHARE = 0.1
+# A column that varies by less than this share of its size, such as a timestamp, is shifted to
+# zero first: float32 would round its differences away.
+_NARROW = 1e-3
+
+
+class UnitRange:
+    """Turns features into float32 CSR, with each column's largest magnitude as its unit."""
+
+    def __init__(self, X: Features) -> None:
+        cells = sparse.csr_array(X)
+        low, high = cells.min(axis=0).toarray(), cells.max(axis=0).toarray()
+        origins = np.where(high - low < _NARROW * np.abs(low), low, 0)
+        largest = np.maximum(np.abs(low - origins), np.abs(high - origins))
+        self._origins = sparse.csr_array(origins[np.newaxis])
+        self._units = np.where(largest > 0, largest, np.inf)
+
+    def __call__(self, X: Features) -> sparse.csr_array:
+        cells = sparse.csr_array(X) - self._origins[np.zeros(X.shape[0], np.int32)]
+        cells.data = np.clip(cells.data / self._units[cells.indices], -2, 2).astype(np.float32)
+        return cells
+
+
+class SetForest:
+    """A forest on `cells`, the output of a `UnitRange`.
+
+    `max_features` is the number of columns tried per split. With `row_share` below one, each tree
+    leaves rows out, and `votes` can then judge a training row by the trees that never saw it.
+    """
+
+    def __init__(
+        self,
+        cells: sparse.csr_array,
+        Y: Labels,
+        *,
+        n_trees: int,
+        max_features: int,
+        min_split: int = 2,
+        row_share: float = 1.0,
+        random: np.random.Generator,
+    ) -> None:
+        self.sets, set_of_row = np.unique(Y, axis=0, return_inverse=True)
+        set_of_row = set_of_row.ravel().astype(np.int32)
+        n, d = cells.shape
+        is_dense = cells.nnz >= _DENSE_SHARE * n * d
+        dense = cells.T.toarray(order="C") if is_dense else np.empty((0, 0), np.float32)
+        data = dense, Rows.of(cells), d, Rows.of(sparse.csr_array(Y)), Y.shape[1], set_of_row
+        self._trees: list[list[Array]] = []
+        self._left_out: list[Array] = []
+        for _ in range(n_trees):
+            used = np.zeros(n, bool)
+            used[random.choice(n, max(1, int(row_share * n)), replace=False, shuffle=False)] = True
+            rows = np.flatnonzero(used).astype(np.uint32)
+            nodes = grow_tree(*data, rows, int(max_features), int(min_split), random)
+            self._trees.append([*(part.copy() for part in nodes), set_of_row[rows]])
+            self._left_out.append(~used)
+
+    def votes(self, cells: sparse.csr_array, training_rows: Array | None = None) -> Array:
+        """Return rows x `sets` of vote shares; out of bag if `cells` are these `training_rows`."""
+        n, d = cells.shape
+        votes, rows, voters = np.zeros((n, len(self.sets))), Rows.of(cells), np.arange(n)
+        for tree, left_out in zip(self._trees, self._left_out, strict=True):
+            if training_rows is not None:
+                voters = np.flatnonzero(left_out[training_rows])
+            add_votes(rows, d, voters, *tree, votes)
+        return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)

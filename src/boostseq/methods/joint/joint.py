@@ -1,0 +1,146 @@
+"""A distribution over label sets, and the best prediction for the loss that the user names."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.utils import gen_batches
+
+from boostseq.arrays import Features, Floats, Labels
+from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.joint.combiner import BATCH, Combiner
+from boostseq.methods.joint.distribution import SetDistribution
+from boostseq.methods.joint.experts import Experts
+from boostseq.methods.parameters import check_choice, check_integer
+from boostseq.methods.validation import check_labels
+
+_DECODERS = {
+    "hamming": lambda distribution: (distribution.marginals() > 0.5).astype(np.int8),
+    "subset": SetDistribution.mode,
+    "f1": SetDistribution.best_for_f1,
+}
+# The combiner has few weights, so more rows than this add cost and little else.
+_MAX_COMBINER_ROWS = 4000
+# A distribution takes about 90 bytes per row and label.
+_MAX_REMEMBERED_CELLS = 2_000_000
+
+
+class Joint(MultiLabelClassifier):
+    """Estimates P(label set | features), then returns the set with the least expected loss.
+
+    Extra trees, kernel ridge regressions and sparse logistic models each give held-out opinions
+    on the training rows. A small model, fitted to those by likelihood, learns how far to trust
+    each on this data. Every label set has a positive probability, seen in training or not.
+    Features need no scaling. This method is boostseq's own, not one of the talk's.
+
+    Parameters
+    ----------
+    loss : "hamming", "subset" or "f1"
+        What `predict` aims at: the labels with a probability above a half, the likeliest set, or
+        the set with the highest expected example F1. The fit does not depend on it.
+    n_estimators : int or None
+        Trees in each of the two forests. None grows 600 on small data, falling to 160 on large.
+    n_landmarks : int
+        Training rows that the kernel models measure distances to. Up to this many rows, they
+        are exact.
+    random_state : int or None
+
+    Notes
+    -----
+    Scores are the labels' probabilities less a half, whatever the loss. The model remembers the
+    distribution of the rows that it saw last, so asking for another loss on them is cheap.
+
+    Cost: linear in the rows once they outnumber the landmarks, at n_landmarks^2 operations per
+    row. The model holds three matrices of landmarks by distinct label sets.
+
+    References
+    ----------
+    Dembczynski, Waegeman, Cheng and Huellermeier (2011). An exact algorithm for F-measure
+    maximization.
+
+    Examples
+    --------
+    >>> from boostseq import Joint
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> model = Joint(loss="subset", random_state=0).fit(X, X)
+    >>> model.predict([[1, 0]]).tolist(), model.predict_for([[0, 1]], "f1").tolist()
+    ([[1, 0]], [[0, 1]])
+    """
+
+    def __init__(
+        self,
+        loss: str = "hamming",
+        n_estimators: int | None = None,
+        n_landmarks: int = 2500,
+        random_state: int | None = None,
+    ) -> None:
+        self.loss = loss
+        self.n_estimators = n_estimators
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+
+    def check_settings(self) -> None:
+        check_choice("loss", self.loss, _DECODERS)
+        if self.n_estimators is not None:
+            check_integer("n_estimators", self.n_estimators)
+        check_integer("n_landmarks", self.n_landmarks)
+        if self.random_state is not None:
+            check_integer("random_state", self.random_state, 0)
+
+    def predict_for(self, X: Any, loss: str) -> Labels:
+        """Return the best label sets for `loss`, whichever loss the model was made with."""
+        check_choice("loss", loss, _DECODERS)
+        return np.vstack([*map(_DECODERS[loss], self._distributions(self._check_new_rows(X)))])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each label's probability."""
+        return self.decision_function(X) + 0.5
+
+    def label_set_proba(self, X: Any, Y: Any) -> Floats:
+        """Return, for each row of `X`, the probability of the label set in that row of `Y`."""
+        X = self._check_new_rows(X)
+        Y = check_labels(Y, X.shape[0])
+        if Y.shape[1] != self.n_labels_:
+            raise ValueError(f"Y has {Y.shape[1]} labels, but the model has {self.n_labels_}.")
+        batches = zip(self._distributions(X), gen_batches(len(Y), BATCH), strict=True)
+        return np.vstack([part.probabilities(Y[rows, np.newaxis]) for part, rows in batches])[:, 0]
+
+    def _fit(self, X: Features, Y: Labels) -> None:
+        sets, set_of_row, counts = np.unique(Y, axis=0, return_inverse=True, return_counts=True)
+        set_of_row = set_of_row.ravel()
+        random = np.random.default_rng(self.random_state)
+        self._experts = Experts(self.n_estimators, self.n_landmarks)
+        checked, opinions = self._experts.fit(X, sets, set_of_row, _MAX_COMBINER_ROWS, random)
+        self._combiner = Combiner(opinions, sets, counts, set_of_row[checked])
+        self._remembered: dict[str, list[SetDistribution]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A saved model must not carry the rows that it was last asked about.
+        state = super().__getstate__()
+        return state | {"_remembered": {}} if "_remembered" in state else state
+
+    def _distributions(self, X: Features) -> Iterable[SetDistribution]:
+        """Return the distributions of `X`'s rows, `BATCH` rows at a time."""
+        if X.shape[0] * self.n_labels_ > _MAX_REMEMBERED_CELLS:
+            return self._estimate(X)
+        key = joblib.hash(X)
+        found = self._remembered.get(key) or list(self._estimate(X))
+        self._remembered = {key: found}
+        return found
+
+    def _estimate(self, X: Features) -> Iterator[SetDistribution]:
+        # The experts are faster on larger batches than the combiner has room for.
+        for large in gen_batches(X.shape[0], 4 * BATCH):
+            opinions = self._experts.opinions(X[large])
+            for rows in gen_batches(large.stop - large.start, BATCH):
+                yield self._combiner.distribution(opinions.take(rows))
+
+    def _scores(self, X: Features) -> Floats:
+        return np.vstack([part.marginals() for part in self._distributions(X)]) - 0.5
+
+    def _predict_with_scores(self, X: Features) -> tuple[Labels, Floats]:
+        check_choice("loss", self.loss, _DECODERS)
+        parts = [(_DECODERS[self.loss](part), part.marginals()) for part in self._distributions(X)]
+        predicted, marginals = zip(*parts, strict=True)
+        return np.vstack(predicted), np.vstack(marginals) - 0.5

@@ -1,0 +1,1 @@
+"""The multi-label C4.5 tree."""

@@ -1,0 +1,220 @@
+"""Compiled growth and reading of one extremely randomised tree.
+
+A split is scored by the Gini impurity summed over labels, as in scikit-learn's multi-output
+forest. Only the labels that a row has are visited, so hundreds of rare labels cost little.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boostseq.arrays import Array
+from boostseq.kernels.compilation import kernel
+
+_LEAF = -1
+
+
+class Rows(NamedTuple):
+    """The arrays of a CSR matrix. Unsigned indices spare numba its check for negative ones."""
+
+    starts: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Rows":
+        return cls(
+            matrix.indptr.astype(np.uint32),
+            matrix.indices.astype(np.uint32),
+            matrix.data.astype(np.float32),
+        )
+
+
+@kernel(inline="always")
+def _split_score(
+    chosen: Array, size: int, labels: Rows, totals: Array, total_squares: int, counts: Array
+) -> float:
+    """Sum, over `chosen` and the node's other rows, the squared label counts per row."""
+    counts[:] = 0
+    squares, products = 0, 0
+    for row in chosen:
+        for position in range(labels.starts[row], labels.starts[row + 1]):
+            label = labels.columns[position]
+            squares += 2 * counts[label] + 1
+            products += totals[label]
+            counts[label] += 1
+    return squares / len(chosen) + (total_squares - 2 * products + squares) / (size - len(chosen))
+
+
+@kernel(inline="always")
+def _draw_threshold(least: float, most: float, random: Any) -> Any:
+    threshold = np.float32(least + random.random() * (np.float64(most) - least))
+    return threshold if threshold < most else np.float32(least)
+
+
+@kernel(inline="always")
+def _cell(cells: Rows, row: int, column: int) -> Any:
+    low, high = np.int64(cells.starts[row]), np.int64(cells.starts[row + 1])
+    while low < high:
+        middle = (low + high) // 2
+        if cells.columns[middle] == column:
+            return cells.values[middle]
+        if cells.columns[middle] < column:
+            low = middle + 1
+        else:
+            high = middle
+    return np.float32(0)
+
+
+@kernel
+def _list_by_column(
+    cells: Rows, members: Array, present: Array, begins: Array, ends: Array, listed: Rows
+) -> int:
+    """Sort the members' non-zeros by column into `listed`; return how many columns are present.
+
+    `ends` must be zero on entry. Column c then has its rows and values from begins[c] to ends[c].
+    """
+    n_present = 0
+    for row in members:
+        for position in range(cells.starts[row], cells.starts[row + 1]):
+            column = present[n_present] = cells.columns[position]
+            n_present += ends[column] == 0
+            ends[column] += 1
+    filled = 0
+    for column in present[:n_present]:
+        begins[column] = filled
+        filled += ends[column]
+        ends[column] = begins[column]
+    for row in members:
+        for position in range(cells.starts[row], cells.starts[row + 1]):
+            slot = ends[cells.columns[position]]
+            listed.columns[slot], listed.values[slot] = row, cells.values[position]
+            ends[cells.columns[position]] = slot + 1
+    return n_present
+
+
+@kernel
+def grow_tree(
+    dense: Array,
+    cells: Rows,
+    n_columns: int,
+    labels: Rows,
+    n_labels: int,
+    set_of_row: Array,
+    rows: Array,
+    n_tried: int,
+    min_split: int,
+    random: Any,
+) -> tuple[Array, Array, Array, Array]:
+    """Return each node's column, threshold and link, and the leaves' bounds in reordered `rows`.
+
+    The link of a split is its lower child, which the upper one follows; of a leaf, its number.
+    `dense` is `cells` as columns by rows, or is empty, and then only non-zeros are visited.
+    """
+    n, is_sparse = len(rows), len(dense) == 0
+    column_of, links = np.empty(2 * n, np.int32), np.empty(2 * n, np.int32)
+    thresholds, bounds = np.zeros(2 * n, np.float32), np.zeros(n + 1, np.int32)
+    totals, counts = np.empty(n_labels, np.int32), np.empty(n_labels, np.int32)
+    lower, upper = np.empty(n, np.uint32), np.empty(n, np.uint32)
+    room = len(cells.values) if is_sparse else n
+    listed = Rows(cells.starts, np.empty(room, np.uint32), np.empty(room, np.float32))
+    begins, ends = np.zeros(n_columns, np.uint32), np.zeros(n_columns, np.uint32)
+    order = np.arange(n_columns + 1).astype(np.uint32)
+    pending = [(0, 0, n)]
+    n_nodes, n_leaves = 1, 0
+    while pending:
+        node, start, stop = pending.pop()
+        members, size = rows[start:stop], stop - start
+        totals[:] = 0
+        total_squares, is_mixed = 0, False
+        for row in members:
+            is_mixed |= set_of_row[row] != set_of_row[members[0]]
+            for position in range(labels.starts[row], labels.starts[row + 1]):
+                total_squares += 2 * totals[labels.columns[position]] + 1
+                totals[labels.columns[position]] += 1
+        n_present = n_columns if is_mixed and size >= min_split else 0
+        if is_sparse and n_present:
+            n_present = _list_by_column(cells, members, order, begins, ends, listed)
+
+        best_score, best_column, best_threshold = -1.0, _LEAF, np.float32(0)
+        # Any split of two rows is as good as another. Constant columns are not counted.
+        wanted = n_tried if size > 2 else 1
+        for drawn in range(n_present):
+            pick = drawn + int(random.random() * (n_present - drawn))
+            column = order[pick]
+            order[pick], order[drawn] = order[drawn], column
+            if is_sparse:
+                owners, first = listed.columns, np.int64(begins[column])
+                last = np.int64(ends[column])
+            else:
+                owners, first, last = members, np.int64(0), np.int64(size)
+                for i in range(size):
+                    listed.values[i] = dense[column, members[i]]
+            has_unlisted = last - first < size
+            least = most = np.float32(0) if has_unlisted else listed.values[first]
+            for i in range(np.uint64(first), np.uint64(last)):
+                least, most = min(least, listed.values[i]), max(most, listed.values[i])
+            if least == most:
+                continue
+            threshold = _draw_threshold(least, most, random)
+            # Count the side that lacks the unlisted zeros, or else the side likely to be smaller.
+            counts_upper = threshold >= (0 if has_unlisted else (least + most) / 2)
+            n_chosen = 0
+            for i in range(np.uint64(first), np.uint64(last)):
+                upper[n_chosen] = owners[i]
+                n_chosen += (listed.values[i] > threshold) == counts_upper
+            score = _split_score(upper[:n_chosen], size, labels, totals, total_squares, counts)
+            if score > best_score:
+                best_score, best_column, best_threshold = score, int(column), threshold
+            wanted -= 1
+            if wanted == 0:
+                break
+        for column in order[: n_present if is_sparse else 0]:
+            ends[column] = 0
+
+        column_of[node], thresholds[node] = best_column, best_threshold
+        if best_column == _LEAF:
+            links[node] = n_leaves
+            n_leaves += 1
+            bounds[n_leaves] = stop
+            continue
+        n_lower, n_upper = 0, 0
+        for row in members:
+            lower[n_lower] = upper[n_upper] = row
+            value = _cell(cells, row, best_column) if is_sparse else dense[best_column, row]
+            n_upper += value > best_threshold
+            n_lower += value <= best_threshold
+        for i in range(size):
+            members[i] = lower[i] if i < n_lower else upper[i - n_lower]
+        links[node] = n_nodes
+        pending.append((n_nodes + 1, start + n_lower, stop))
+        pending.append((n_nodes, start, start + n_lower))
+        n_nodes += 2
+    return column_of[:n_nodes], thresholds[:n_nodes], links[:n_nodes], bounds[: n_leaves + 1]
+
+
+@kernel
+def add_votes(
+    cells: Rows,
+    n_columns: int,
+    voters: Array,
+    column_of: Array,
+    thresholds: Array,
+    links: Array,
+    bounds: Array,
+    leaf_sets: Array,
+    votes: Array,
+) -> None:
+    """For each row in `voters`, share one vote among the label sets in its leaf."""
+    values = np.zeros(n_columns, np.float32)
+    for row in voters:
+        for position in range(cells.starts[row], cells.starts[row + 1]):
+            values[cells.columns[position]] = cells.values[position]
+        node = 0
+        while column_of[node] != _LEAF:
+            node = links[node] + (values[column_of[node]] > thresholds[node])
+        start, stop = bounds[links[node]], bounds[links[node] + 1]
+        for position in range(start, stop):
+            votes[row, leaf_sets[position]] += 1 / (stop - start)
+        for position in range(cells.starts[row], cells.starts[row + 1]):
+            values[cells.columns[position]] = 0

@@ -1,0 +1,1 @@
+"""AdaBoostSeq's stumps and small trees, grown for one label at a time."""

@@ -1,0 +1,1 @@
+"""Stumps that all labels share, for AdaBoost.MH and AdaBoost.MR."""

@@ -1,0 +1,160 @@
+import pickle
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import check_grad
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression
+
+from boostseq import Joint
+from boostseq.evaluation.measures import measure
+from boostseq.methods.joint import combiner
+from boostseq.methods.joint.distances import Scaler
+from boostseq.methods.joint.experts import Experts, Ranks
+from boostseq.methods.joint.kernel_ridge import SetRidge
+from boostseq.methods.joint.keywords import _fit_label
+
+MEASURES = {"hamming": "hamming_loss", "subset": "subset_accuracy", "f1": "example_f1"}
+
+
+def noisy_rows(n, m, seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n, m))
+    return X, (X + random.normal(size=(n, 1)) + random.normal(size=(n, m)) > 1).astype(np.int8)
+
+
+def quick(**settings):
+    return Joint(n_estimators=40, random_state=0, **settings)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return quick().fit(*noisy_rows(300, 8, 0))
+
+
+def test_predictions_are_the_best_under_the_models_own_probabilities(model):
+    sets, X = np.array(list(product([0, 1], repeat=8))), noisy_rows(5, 8, 1)[0]
+    table = model.label_set_proba(X.repeat(256, axis=0), np.tile(sets, (5, 1))).reshape(5, 256)
+    assert table.min() > 0
+    assert table.sum(axis=1) == pytest.approx(1)
+    assert model.predict_proba(X) == pytest.approx(table @ sets)
+    sizes = sets.sum(axis=1) + sets.sum(axis=1)[:, None]
+    gains = {
+        "hamming": (sets[:, None] == sets).mean(axis=2),
+        "subset": np.eye(256),
+        "f1": np.where(sizes > 0, 2 * (sets @ sets.T) / np.maximum(sizes, 1), 1),
+    }
+    for loss, gain in gains.items():
+        assert np.array_equal(model.predict_for(X, loss), sets[(table @ gain).argmax(axis=1)])
+
+
+def test_each_loss_wins_its_own_measure(model):
+    X, Y = noisy_rows(3000, 8, 2)
+    predicted = {loss: model.predict_for(X, loss) for loss in MEASURES}
+    for loss, name in MEASURES.items():
+        pick = min if loss == "hamming" else max
+        assert pick(predicted, key=lambda other: measure(name, Y, predicted[other])) == loss
+
+
+def test_loss_changes_predict_but_not_the_fit(model):
+    X = noisy_rows(50, 8, 3)[0]
+    other = quick(loss="f1").fit(*noisy_rows(300, 8, 0))
+    assert np.array_equal(other.predict(X), model.predict_for(X, "f1"))
+    assert not np.array_equal(other.predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize("loss", MEASURES)
+def test_predicts_a_label_set_that_it_never_saw(loss):
+    Y = np.random.default_rng(0).random((400, 8)) < 0.3
+    Y = Y[~(Y[:, 0] & Y[:, 1] & Y[:, 2])]
+    unseen = [[1, 1, 1, 0, 0, 0, 0, 0]]
+    assert quick(loss=loss).fit(Y, Y).predict(unseen).tolist() == unseen
+
+
+@pytest.mark.parametrize("m", [4, 60])
+def test_never_takes_the_empty_set_for_the_mode_when_no_row_is_empty(m):
+    random = np.random.default_rng(0)
+    X, Y = random.normal(size=(300, 3)), np.eye(m, dtype=int)[random.integers(m, size=300)]
+    assert quick(loss="subset").fit(X[:250], Y[:250]).predict(X[250:]).any(axis=1).all()
+
+
+def test_remembered_rows_are_not_mistaken_for_others_nor_saved(model):
+    X = noisy_rows(20, 8, 4)[0]
+    first = model.predict_proba(X)
+    X[:] = X[::-1].copy()
+    assert model.predict_proba(X) == pytest.approx(first[::-1])
+    assert b"SetDistribution" not in pickle.dumps(model)
+
+
+def test_names_wrong_arguments(model):
+    X, Y = noisy_rows(3, 8, 0)
+    with pytest.raises(ValueError, match="Did you mean 'subset'"):
+        model.predict_for(X, "subset_accuracy")
+    with pytest.raises(ValueError, match="7 labels"):
+        model.label_set_proba(X, Y[:, :7])
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_units_of_features_do_not_matter(model, scale):
+    (X, Y), new = noisy_rows(300, 8, 0), noisy_rows(20, 8, 5)[0]
+    rescaled = quick().fit(X * scale, Y).predict_proba(new * scale)
+    assert rescaled == pytest.approx(model.predict_proba(new), abs=0.01)
+
+
+@pytest.mark.parametrize("n_landmarks", [100, 400])
+def test_held_out_opinions_know_nothing_of_random_labels(n_landmarks):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(400, 200)), random.integers(2, size=400)
+    sets = np.array([[0], [1]], np.int8)
+    checked, opinions = Experts(40, n_landmarks).fit(X, sets, y, 350, random)
+    for opinion in [*opinions.votes, *opinions.ridges, opinions.keywords]:
+        present, absent = (opinion[y[checked] == value, -1] for value in (1, 0))
+        # Leaving a row out moves even a plain frequency by 1 / n.
+        assert abs(present.mean() - absent.mean()) < 0.3 * absent.std() + 1 / 400
+
+
+def test_ridge_equals_refitting_without_each_row():
+    X, Y = noisy_rows(40, 3, 0)
+    sets, set_of_row = np.unique(Y, axis=0, return_inverse=True)
+    ridge, rows, targets = SetRidge(2.0), np.arange(40), np.eye(len(sets))[set_of_row.ravel()]
+    held_out = ridge.fit(X, sets, set_of_row.ravel(), rows, rows)
+    scaled = Scaler(X)(X)
+
+    def refit(train, test):
+        prior, peer = targets[train].mean(axis=0), KernelRidge(ridge.penalty, kernel="rbf", gamma=2)
+        return peer.fit(scaled[train], targets[train] - prior).predict(scaled[test]) + prior
+
+    expected = np.vstack([refit(rows != row, [row]) for row in rows])
+    assert held_out == pytest.approx(expected, abs=0.005)
+    assert ridge.predict(X) == pytest.approx(refit(rows, rows), abs=0.005)
+
+
+def test_keyword_weights_equal_scikit_learns_elastic_net():
+    X, Y = noisy_rows(200, 6, 0)
+    peer = LogisticRegression(
+        "elasticnet", C=1 / 0.55, l1_ratio=0.5 / 0.55, solver="saga", tol=1e-6
+    )
+    peer.fit(X, Y[:, 0])
+    weights = _fit_label(X.T.astype(np.float32), Y[:, 0].astype(np.float32))
+    assert weights == pytest.approx(np.append(peer.coef_, peer.intercept_), abs=0.01)
+
+
+def test_ranks_keep_zeros_signs_and_order():
+    ranks = Ranks(sparse.csr_array([[-1, 1], [-0.1, 1], [0, 0], [0.2, 0], [0.3, 0]]))
+    new = sparse.csr_array([[-2, 1], [-0.1, 0], [0.2, 2], [0.25, -1], [2, 0]])
+    assert ranks(new).toarray().tolist() == [[-0.5, 1], [-0.25, 0], [0.25, 1], [0.25, 0], [0.5, 0]]
+
+
+def test_gradient_of_the_label_set_model_matches_finite_differences(monkeypatch):
+    minimize, errors = combiner.minimize, []
+
+    def checking(cost, start, **options):
+        point = start + np.random.default_rng(0).normal(0, 0.3, len(start))
+        errors.append(check_grad(lambda x: cost(x)[0], lambda x: cost(x)[1], point, epsilon=1e-6))
+        return minimize(cost, start, **options)
+
+    monkeypatch.setattr(combiner, "minimize", checking)
+    quick().fit(*noisy_rows(120, 12, 0))
+    assert errors == [pytest.approx(0, abs=0.01)]
