@@ -1,6 +1,7 @@
 """Multi-label classification and label ranking, with AdaBoostSeq first."""
 
 # Everything loads on first use: jobs and `--help` must not pay for scikit-learn or numba.
+# __init__.pyi gives the same names to editors and type checkers.
 from importlib import import_module
 from typing import Any
 
@@ -11,23 +12,24 @@ __version__ = "0.1.0"
 
 forward_released_paths()
 
-_HOME_MODULES = {
+HOME_MODULES = {
     "load_dataset": "boostseq.data.loading",
     "Dataset": "boostseq.data.dataset",
     "InputError": "boostseq.errors",
     "NotApplicableError": "boostseq.errors",
+    "Tuned": "boostseq.methods.tuning",
     **{entry.class_name: entry.module for entry in METHODS.values()},
 }
 
 __all__ = ["available_methods", "make_method", "metrics"]
-__all__ += list(_HOME_MODULES)
+__all__ += list(HOME_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     if name == "metrics":
         return import_module("boostseq.metrics")
-    if name in _HOME_MODULES:
-        return getattr(import_module(_HOME_MODULES[name]), name)
+    if name in HOME_MODULES:
+        return getattr(import_module(HOME_MODULES[name]), name)
     raise AttributeError(f"module 'boostseq' has no attribute {name!r}")
 
 

@@ -1,67 +1,173 @@
-"""Hashes of the source that a module depends on, found without importing it."""
+"""Hashes of the code that a module depends on, found without importing it.
+
+A file counts by its syntax tree, so comments, docstrings and formatting change no hash.
+"""
 
 import ast
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from boostseq import HOME_MODULES
+from boostseq.methods.registry import METHODS
+from boostseq.moved import MOVED
 
 SOURCE_ROOT = Path(__file__).parent.parent
+# No result depends on these. The top level and the registry only say where other modules are.
+_BOOKKEEPING = {"boostseq"} | {
+    f"boostseq.{name}"
+    for name in ("clock", "errors", "files", "fingerprint", "methods.registry", "npz_files")
+}
+_FACTORIES = ("make_method", "method_class")
+
+
+class _Code(NamedTuple):
+    digest: bytes
+    names_used: frozenset[str]
+
+
+def _is_docstring(node: Any) -> bool:
+    return type(node) is ast.Expr and type(node.value) is ast.Constant
+
+
+def _flatten(node: Any, words: list[str], nodes: list[Any]) -> None:
+    """Unlike `ast.dump`, leave out empty fields, of which each Python version adds some."""
+    kind = type(node)
+    if kind is list:
+        for item in node:
+            _flatten(item, words, nodes)
+    elif kind is ast.Constant:
+        words.append(ascii(node.value))
+    elif kind is ast.Name:
+        words.append(node.id)
+    elif not isinstance(node, ast.AST):
+        words.append(repr(node))
+    elif not _is_docstring(node) and kind is not ast.Pass:
+        nodes.append(node)
+        words.append(kind.__name__ + "(")
+        for field in node._fields:
+            if value := getattr(node, field, None):
+                words.append(field + "=")
+                _flatten(value, words, nodes)
+        words.append(")")
+
+
+def _names_used(nodes: list[Any], package: list[str]) -> Iterator[str]:
+    """Yield the dotted names that a file imports, or reaches through `boostseq`'s top level."""
+    bound = {}
+    for node in nodes:
+        if type(node) in (ast.Import, ast.ImportFrom):
+            level = getattr(node, "level", 0)
+            anchor = package[: len(package) - level + 1] if level else []
+            origin = [*anchor, *filter(None, [getattr(node, "module", None)])]
+            for alias in node.names:
+                name = ".".join([*origin, alias.name])
+                yield name
+                first = alias.name.partition(".")[0]
+                bound[alias.asname or first] = name if alias.asname or origin else first
+    ours = {local: name for local, name in bound.items() if name.partition(".")[0] == "boostseq"}
+
+    def full_name(node: Any) -> str:
+        if type(node) is ast.Attribute:
+            return (owner := full_name(node.value)) and f"{owner}.{node.attr}"
+        return ours.get(node.id, "") if type(node) is ast.Name else ""
+
+    for node in nodes:
+        if type(node) is ast.Attribute and (name := full_name(node)):
+            yield name
+        elif type(node) is ast.Call and full_name(node.func).endswith(_FACTORIES):
+            named = getattr(node.args[0], "value", None) if node.args else None
+            # A name that is known only at run time may be any method's.
+            methods = [METHODS[str(named)]] if str(named) in METHODS else METHODS.values()
+            yield from (method.module for method in methods)
+
+
+@cache
+def _read(path: Path, root: Path) -> _Code:
+    words: list[str] = []
+    nodes: list[Any] = []
+    _flatten(ast.parse(path.read_bytes(), str(path)), words, nodes)
+    names = _names_used(nodes, list(path.relative_to(root).parent.parts))
+    return _Code(hashlib.sha256(" ".join(words).encode()).digest(), frozenset(names))
 
 
 def _source_file(module: str, root: Path) -> Path | None:
     base = root.joinpath(*module.split("."))
-    candidates = (base.with_name(base.name + ".py"), base / "__init__.py")
+    candidates = (base / "__init__.py", base.with_name(base.name + ".py"))
     return next((path for path in candidates if path.is_file()), None)
 
 
-def _imported_names(nodes: Iterable[ast.AST], package: list[str]) -> Iterator[str]:
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            anchor = package[: len(package) - node.level + 1] if node.level else []
-            origin = [*anchor, *filter(None, [node.module])]
-            yield from (".".join([*origin, alias.name]) for alias in node.names)
-        elif not isinstance(node, ast.expr):
-            yield from _imported_names(ast.iter_child_nodes(node), package)
+def _root_of(module: str, root: Path) -> Path:
+    return SOURCE_ROOT if module.partition(".")[0] == "boostseq" else root
 
 
 @cache
-def _direct_imports(path: Path, root: Path) -> frozenset[str]:
-    package = list(path.relative_to(root).parent.parts)
-    names = _imported_names(ast.parse(path.read_bytes(), str(path)).body, package)
-    # In `from a import b`, b is either a module or a name inside a.
-    return frozenset(n if _source_file(n, root) else n.rpartition(".")[0] for n in names) - {""}
+def _modules_behind(name: str, root: Path) -> list[str]:
+    """The modules that define the dotted `name`, which is a module or something inside one."""
+    while name:
+        if name in MOVED:
+            return MOVED[name]
+        if name.startswith("boostseq.") and (home := HOME_MODULES.get(name.partition(".")[2])):
+            return [home]
+        if name == "boostseq.*":
+            return list(HOME_MODULES.values())
+        if _source_file(name, _root_of(name, root)):
+            return [name]
+        name = name.rpartition(".")[0]
+    return []
+
+
+def import_root(module: str) -> Path:
+    """The folder that holds the top-level package or file of `module`."""
+    package = module.partition(".")[0]
+    if package == "boostseq":
+        return SOURCE_ROOT
+    if (spec := find_spec(package)) is None:
+        raise ModuleNotFoundError(f"No module named {package!r}")
+    return Path(next(iter(spec.submodule_search_locations or [spec.origin or ""]))).parent
+
+
+def is_installed(root: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(root.parts)
 
 
 def source_files(
     *modules: str, root: Path | None = None, skip: Collection[str] = ()
 ) -> dict[str, Path]:
-    """Map `modules` and all that they import from under `root` to files, not entering `skip`.
+    """Map `modules` and all that they import to files, not entering `skip`.
 
-    Without `root`, only boostseq and the packages of `modules` are followed: an installed
-    boostseq shares its folder with every library.
+    Imports are followed into boostseq and into the files under `root`, by default the folder
+    that the first module is imported from. Other installed libraries are never entered.
     """
-    packages = None if root else {"boostseq", *(name.partition(".")[0] for name in modules)}
-    root = root or SOURCE_ROOT
+    root = root or (import_root(modules[0]) if modules else SOURCE_ROOT)
+    packages = {"boostseq", *(name.partition(".")[0] for name in modules)}
+    follows_all = not is_installed(root) and root != SOURCE_ROOT
+    pending = [home for module in modules for home in MOVED.get(module, [module])]
+    if missing := [name for name in pending if not _source_file(name, _root_of(name, root))]:
+        raise ModuleNotFoundError(f"No source for {', '.join(missing)} under {root}")
     found: dict[str, Path] = {}
-    pending = list(modules)
     while pending:
         module = pending.pop()
-        if packages and module.partition(".")[0] not in packages:
+        if module in found or module in skip or module in _BOOKKEEPING:
             continue
-        if module not in found and module not in skip and (path := _source_file(module, root)):
+        if path := _source_file(module, _root_of(module, root)):
             found[module] = path
-            pending.extend(_direct_imports(path, root))
-    if missing := set(modules) - set(found):
-        raise ModuleNotFoundError(f"No source for {', '.join(sorted(missing))} under {root}")
+            for name in _read(path, _root_of(module, root)).names_used:
+                if follows_all or name.partition(".")[0] in packages:
+                    pending += _modules_behind(name, root)
+        # Importing a.b runs a/__init__.py too. boostseq's own do nothing.
+        if "." in module and not module.startswith("boostseq."):
+            pending.append(module.rpartition(".")[0])
     return found
 
 
 def source_hash(*modules: str, root: Path | None = None, skip: Collection[str] = ()) -> str:
-    """Hash the files of `source_files`. The hash does not depend on where they are installed."""
+    """Hash the code of `source_files`. The hash does not depend on where they are installed."""
+    root = root or (import_root(modules[0]) if modules else SOURCE_ROOT)
     digest = hashlib.sha256()
     for module, path in sorted(source_files(*modules, root=root, skip=skip).items()):
-        digest.update(module.encode() + hashlib.sha256(path.read_bytes()).digest())
+        digest.update(module.encode() + _read(path, _root_of(module, root)).digest)
     return digest.hexdigest()[:16]
