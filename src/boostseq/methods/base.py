@@ -22,6 +22,14 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
     def check_settings(self) -> None:
         """Raise a ValueError that names a wrong setting. Needs no data, so studies ask first."""
 
+    def default_search(self, X: Features, Y: Labels) -> list[list[dict[str, Any]]]:
+        """Return the paths of settings that `Tuned(grid="default")` walks on these training rows.
+
+        A path runs from the simplest model to the most flexible, and is left once validation
+        worsens. With no path, only the threshold is tuned.
+        """
+        return []
+
     def fit(self, X: Any, Y: Any) -> Self:
         """Learn from features `X` (n x d, dense or sparse) and labels `Y` (n x m of 0/1)."""
         self._fit(*self._check_training_rows(X, Y))

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.parameters import check_flag, check_integer
 from boostseq.methods.ranking import LabelRanker, cardinality_threshold
 from boostseq.methods.scaled_rows import RangeScaler, Rows, with_intercept
+from boostseq.methods.seeds import check_seed, random_state_of
 
 # A small batch says little about the threshold, so earlier rows fill it up to this many.
 RECENT_ROWS = 1000
@@ -28,6 +28,7 @@ class OnlineRanker(LabelRanker):
         check_integer("n_epochs", self.n_epochs)
         check_flag("shuffle", self.shuffle)
         check_flag("scale", self.scale)
+        check_seed(self.random_state)
 
     def partial_fit(self, X: Any, Y: Any, classes: Any = None) -> Self:
         """Learn from one pass over these rows, in their order.
@@ -52,7 +53,7 @@ class OnlineRanker(LabelRanker):
 
     def _start(self, X: Features) -> None:
         self._weights = self._zero_weights(X.shape[1] + 1)
-        self._random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        self._random = np.random.default_rng(random_state_of(self.random_state).randint(2**31))
         # A feature that is constant so far may vary in a later batch.
         self._scaler = RangeScaler.fit(X, constant_range=1.0) if self.scale else None
         self._recent_X = sparse.csr_array((0, X.shape[1]))

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.kernels.vectors import padded
@@ -11,6 +10,7 @@ from boostseq.methods.adaptation.ranking_network import Network, network_outputs
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_flag, check_integer, check_number
 from boostseq.methods.scaled_rows import RangeScaler, Rows, with_intercept, zero_weights
+from boostseq.methods.seeds import check_seed, random_state_of
 
 
 class BPMLL(MultiLabelClassifier):
@@ -82,9 +82,10 @@ class BPMLL(MultiLabelClassifier):
         check_number("learning_rate", self.learning_rate, 0, strict=True)
         check_number("weight_decay", self.weight_decay, 0, 0.5)
         check_flag("scale", self.scale)
+        check_seed(self.random_state)
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        random = check_random_state(self.random_state)
+        random = random_state_of(self.random_state)
         self.n_hidden_ = int(self.n_hidden or np.ceil(X.shape[1] / 5))
         self._network = Network(
             self._random_layer(X.shape[1], self.n_hidden_, random),

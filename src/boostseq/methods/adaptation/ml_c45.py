@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_integer, check_number
+from boostseq.methods.seeds import check_seed, random_state_of
 from boostseq.trees.binning import bin_features
 from boostseq.trees.c45.entropy_growth import grow_tree
 from boostseq.trees.c45.error_pruning import prune_tree
@@ -83,6 +83,7 @@ class MLC45(MultiLabelClassifier):
             check_number("confidence", self.confidence, 0, 0.5, strict=True)
         check_integer("min_leaf_rows", self.min_leaf_rows)
         check_number("prior_weight", self.prior_weight, 0)
+        check_seed(self.random_state)
         if self.n_resamples is not None:
             check_integer("n_resamples", self.n_resamples, 0)
         if self.max_bins is not None:
@@ -110,7 +111,7 @@ class MLC45(MultiLabelClassifier):
     def _fit(self, X: Features, Y: Labels) -> None:
         self.priors_ = Y.mean(axis=0)
         if self.n_resamples:
-            random = check_random_state(self.random_state)
+            random = random_state_of(self.random_state)
             samples = (random.randint(len(Y), size=len(Y)) for _ in range(self.n_resamples))
             self.trees_ = [self._fit_tree(X[rows], Y[rows]) for rows in samples]
         else:

@@ -2,13 +2,10 @@
 
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from boostseq.arrays import Array, Features
 from boostseq.linear.design import Design
 from boostseq.linear.logistic import LinearModels, fit_logistic
 from boostseq.methods.base import MultiLabelClassifier
-from boostseq.methods.parameters import check_integer
 from boostseq.methods.transformation.estimators import (
     EstimatorModels,
     check_estimator,
@@ -39,8 +36,3 @@ class Transformation(MultiLabelClassifier):
             return fit_logistic(design if rows is None else design.take(rows), classes, weights)
         X = X if rows is None else X[rows]
         return EstimatorModels([fit_estimator(self.estimator, X, y, weights) for y in classes])
-
-
-def check_seed(random_state: Any) -> None:
-    if random_state is not None and not isinstance(random_state, np.random.RandomState):
-        check_integer("random_state", random_state, 0, 2**32 - 1)

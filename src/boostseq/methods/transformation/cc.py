@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.methods.transformation.base import Transformation, check_seed
+from boostseq.methods.seeds import check_seed, random_state_of
+from boostseq.methods.transformation.base import Transformation
 from boostseq.methods.transformation.chains import fit_chains
 
 
@@ -71,7 +71,7 @@ class ClassifierChain(Transformation):
         if self.order is None:
             return np.arange(n_labels)
         if isinstance(self.order, str):
-            return check_random_state(self.random_state).permutation(n_labels)
+            return random_state_of(self.random_state).permutation(n_labels)
         if len(self.order) != n_labels:
             raise ValueError(f"order names {len(self.order)} labels, but Y has {n_labels}.")
         return np.array(self.order)

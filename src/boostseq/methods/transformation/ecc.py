@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.utils import check_random_state
 
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.methods.parameters import check_integer, check_number
-from boostseq.methods.transformation.base import Transformation, check_seed
+from boostseq.methods.seeds import check_seed, random_state_of
+from boostseq.methods.transformation.base import Transformation
 from boostseq.methods.transformation.chains import fit_chains
 from boostseq.methods.transformation.votes import break_ties
 
@@ -72,7 +72,7 @@ class EnsembleOfChains(Transformation):
         check_seed(self.random_state)
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        random = check_random_state(self.random_state)
+        random = random_state_of(self.random_state)
         n_rows, n_labels = Y.shape
         n_drawn = max(1, round(self.subsample * n_rows))
         plans = [

@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 
 from boostseq.arrays import Array, Features, Floats
 from boostseq.linear.logistic import CERTAIN
+from boostseq.methods.seeds import seed_unseeded
 
 
 def check_estimator(estimator: Any) -> None:
@@ -24,13 +25,7 @@ def fit_estimator(estimator: Any, X: Features, y: Array, weights: Array | None =
     """Fit a copy of `estimator`, or a constant where `y` has one class, which many refuse."""
     if y.min() == y.max():
         return DummyClassifier().fit(X, y)
-    model = clone(estimator)
-    unseeded = [
-        name
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    model.set_params(**dict.fromkeys(unseeded, 0))
+    model = seed_unseeded(clone(estimator), 0)
     return model.fit(X, y) if weights is None else model.fit(X, y, sample_weight=weights)
 
 

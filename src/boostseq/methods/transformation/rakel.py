@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.label_sets import distinct_sets, row_chunks
 from boostseq.methods.parameters import check_flag, check_integer
-from boostseq.methods.transformation.base import Transformation, check_seed
+from boostseq.methods.seeds import check_seed, random_state_of
+from boostseq.methods.transformation.base import Transformation
 from boostseq.methods.transformation.votes import break_ties
 
 
@@ -82,7 +82,7 @@ class RAkEL(Transformation):
         self.models_ = self._fit_problems(X, np.array([classes for _, classes in powersets]))
 
     def _draw_subsets(self, n_labels: int) -> list[Array]:
-        random = check_random_state(self.random_state)
+        random = random_state_of(self.random_state)
         k = min(self.k, n_labels)
         shuffled = random.permutation(n_labels)
         if self.disjoint:

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from boostseq.arrays import Labels
-from boostseq.methods.transformation.base import check_seed
+from boostseq.methods.seeds import check_seed, random_state_of
 from boostseq.methods.transformation.single_label import (
     Examples,
     SingleLabelRanker,
@@ -52,4 +50,4 @@ class SelectRandom(SingleLabelRanker):
         check_seed(self.random_state)
 
     def _examples(self, Y: Labels) -> Examples:
-        return preferred_labels(Y, check_random_state(self.random_state).random_sample(Y.shape))
+        return preferred_labels(Y, random_state_of(self.random_state).random_sample(Y.shape))

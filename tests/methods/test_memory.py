@@ -1,0 +1,39 @@
+import resource
+
+import pytest
+
+from boostseq.errors import InputError, MemoryLimitError
+from boostseq.methods import memory
+
+MEGABYTE = 2**20
+
+
+def test_a_refusal_gives_the_need_the_limit_and_a_way_out(monkeypatch):
+    monkeypatch.setenv("BOOSTSEQ_MEMORY_LIMIT_MB", "2")
+    memory.require_memory(2 * MEGABYTE, "A table", "br")
+    with pytest.raises(MemoryLimitError, match=r"A table .* 3 MB.* is 2 MB. Use br, .*_LIMIT_MB"):
+        memory.require_memory(3 * MEGABYTE, "A table", "br")
+
+
+@pytest.mark.parametrize("text", ["4GB", "0", "-1", "nan"])
+def test_a_wrong_limit_is_named(monkeypatch, text):
+    monkeypatch.setenv("BOOSTSEQ_MEMORY_LIMIT_MB", text)
+    with pytest.raises(InputError, match="BOOSTSEQ_MEMORY_LIMIT_MB"):
+        memory.memory_limit()
+
+
+@pytest.mark.parametrize(
+    ("line", "file"),
+    [("0::/job/step", "job/memory.max"), ("4:memory:/job", "memory/job/memory.limit_in_bytes")],
+)
+def test_the_default_follows_the_tightest_limit(monkeypatch, tmp_path, line, file):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(f"{400 * MEGABYTE}\n")
+    (tmp_path / "memory.max").write_text("max\n")
+    (tmp_path / "own").write_text(line + "\n")
+    monkeypatch.delenv("BOOSTSEQ_MEMORY_LIMIT_MB", raising=False)
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUP_ROOT", tmp_path)
+    assert memory.memory_limit() == 300 * MEGABYTE
+    monkeypatch.setattr(resource, "getrlimit", lambda kind: (200 * MEGABYTE, -1))
+    assert memory.memory_limit() == 150 * MEGABYTE
