@@ -49,7 +49,7 @@ def test_a_truncated_file_or_one_of_another_kind_is_refused(tmp_path):
     whole = path.read_bytes()
     for length in (0, 3, len(whole) // 2, len(whole) - 1):
         path.write_bytes(whole[:length])
-        with pytest.raises(InputError, match=r"a\.npz: not a readable"):
+        with pytest.raises(InputError, match=r"a\.npz is damaged: not a readable"):
             open_dataset(path)
 
 

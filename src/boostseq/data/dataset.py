@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from boostseq.arrays import Features, Labels
+from boostseq.arrays import Array, Features, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +13,9 @@ class Dataset:
     the train rows first, and `n_train` counts them. `ids` are the values of the `id_column`.
     `n_source_features` counts the features before nominal ones became one column per value.
     `notes` say what the reader decided or left out.
+
+    At most one of `groups`, `times` and `given_folds` is set, for `make_folds`. They hold each
+    row's group from 0, the rank of its time, or its fold from 0, with -1 for "always trains".
     """
 
     name: str
@@ -25,3 +28,6 @@ class Dataset:
     id_column: str | None = None
     n_source_features: int | None = None
     notes: tuple[str, ...] = ()
+    groups: Array | None = None
+    times: Array | None = None
+    given_folds: Array | None = None

@@ -1,50 +1,68 @@
 """Seeded splits of the rows into train and test, shared by all methods of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from boostseq.arrays import Array, Labels
-from boostseq.data.archives import open_archive, save_archive
-from boostseq.data.stratification import stratified_parts
+from boostseq.data import protocols
 from boostseq.errors import InputError, unknown_name
+from boostseq.npz_files import NpzFormat
 
-PROTOCOLS = ("cross_validation", "holdout", "standard_split")
+PROTOCOLS = tuple(protocols.PROTOCOLS)
 FORMAT_VERSION = 1
-_KIND = "folds"
+_FILE = NpzFormat("folds", FORMAT_VERSION)
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Row indices in ascending order, and the repeat that they belong to, counted from 0."""
+    """Row indices in ascending order, and the repeat that they belong to, counted from 0.
+
+    A fold unpacks as `train, test`, so a list of them is a `cv=` for scikit-learn.
+    """
 
     train: Array
     test: Array
     repeat: int = 0
 
-
-def _require_at_least(least: int, name: str, value: int) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.train, self.test))
 
 
-def _fold_sizes(n_rows: int, folds: int) -> list[int]:
-    _require_at_least(2, "folds", folds)
-    if folds > n_rows:
-        raise InputError(f"folds is {folds}, but the data set has only {n_rows} rows.")
-    return [n_rows // folds + (fold < n_rows % folds) for fold in range(folds)]
+def _as_labels(given: Any) -> Labels:
+    Y = np.asarray(given.toarray() if issparse(given) else given)
+    if Y.ndim != 2:
+        raise InputError(f"Y must be a 0/1 matrix of rows by labels, but its shape is {Y.shape}.")
+    is_present = np.equal(Y, 1) if Y.dtype.kind in "biufO" else np.zeros(Y.shape, dtype=bool)
+    if len(wrong := np.argwhere(~is_present & (Y != 0))):
+        row, label = wrong[0]
+        raise InputError(f"Y must hold only 0 and 1, but Y[{row}, {label}] is {Y[row, label]}.")
+    return is_present.view(np.int8)
 
 
-def _holdout_sizes(n_rows: int, test_size: float) -> list[int]:
-    if not 0 < test_size < 1:
-        raise InputError(f"test_size must be a share between 0 and 1, not {test_size!r}.")
-    if n_rows < 2:
-        raise InputError(f"A holdout needs at least 2 rows, but the data set has {n_rows}.")
-    n_test = min(max(round(n_rows * test_size), 1), n_rows - 1)
-    return [n_test, n_rows - n_test]
+def _ranks(name: str, given: ArrayLike, n_rows: int) -> Array:
+    values = np.asarray(given)
+    if values.shape != (n_rows,):
+        raise InputError(f"{name} needs one value for each of {n_rows} rows, not {values.shape}.")
+    try:
+        if len(missing := np.flatnonzero(values != values)):
+            raise InputError(f"{name} has no value for row {missing[0]}, counted from 0.")
+        return np.unique(values, return_inverse=True)[1]
+    except TypeError as error:
+        raise InputError(f"{name} has missing values, or values of different kinds.") from error
+
+
+def _as_given(given: Array, repeats: int) -> Iterator[protocols.Split]:
+    if repeats != 1:
+        raise InputError("Given folds are the same in every repeat. Set repeats to 1.")
+    if len(numbers := np.unique(given).tolist()) < 2:
+        raise InputError("The given folds put all rows in one part, which leaves none to split.")
+    return ((given != number, given == number, 0) for number in numbers if number != -1)
 
 
 def make_folds(
@@ -57,38 +75,37 @@ def make_folds(
     stratify: bool = True,
     test_size: float = 0.2,
     n_train: int | None = None,
+    groups: ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    given_folds: ArrayLike | None = None,
 ) -> list[Fold]:
-    """Split the rows of `Y`, repeat after repeat.
+    """Split the rows of `Y`, a dense or sparse 0/1 matrix, repeat after repeat.
 
     "cross_validation" gives `folds` folds per repeat and "holdout" one, with a share `test_size`
     of the rows. Both use iterative stratification, or a plain shuffle if `stratify` is false.
     "standard_split" gives one fold in all, which trains on the first `n_train` rows.
     More repeats leave the earlier ones as they were.
+
+    One of three arrays with a value per row can bind the split. No fold parts the rows of one of
+    the `groups`. With `times`, each fold trains on all that is strictly earlier than its test
+    rows. `given_folds` replace the protocol: each value is a fold, and rows of -1 always train.
     """
-    n_rows = len(Y)
-    if protocol not in PROTOCOLS:
-        raise InputError(unknown_name("protocol", protocol, PROTOCOLS))
-    if protocol == "standard_split":
-        if n_train is None or not 0 < n_train < n_rows:
-            raise InputError(
-                "The protocol standard_split needs a data set with a train and a test part. "
-                "Give a test_path, or use cross_validation or holdout."
-            )
-        return [Fold(np.arange(n_train), np.arange(n_train, n_rows))]
-    _require_at_least(1, "repeats", repeats)
-    _require_at_least(0, "seed", seed)
-    is_holdout = protocol == "holdout"
-    sizes = _holdout_sizes(n_rows, test_size) if is_holdout else _fold_sizes(n_rows, folds)
-    made = []
-    for repeat in range(repeats):
-        rng = np.random.default_rng([seed, repeat])
-        if stratify:
-            parts = stratified_parts(Y, sizes, rng)
-        else:
-            parts = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
-        for part in range(1 if is_holdout else folds):
-            made.append(Fold(np.flatnonzero(parts != part), np.flatnonzero(parts == part), repeat))
-    return made
+    if protocol not in protocols.PROTOCOLS:
+        raise InputError(unknown_name("protocol", protocol, protocols.PROTOCOLS))
+    Y = _as_labels(Y)
+    binding = {"groups": groups, "times": times, "given_folds": given_folds}
+    ranks = {name: _ranks(name, v, len(Y)) for name, v in binding.items() if v is not None}
+    if len(ranks) > 1:
+        raise InputError(f"Give only one of {' and '.join(ranks)}.")
+    if given_folds is not None:
+        splits = _as_given(np.asarray(given_folds), repeats)
+    else:
+        chosen = protocols.PROTOCOLS[protocol]
+        splitting: dict[str, Any] = {"folds": folds, "repeats": repeats, "seed": seed}
+        splitting |= {"stratify": stratify, "test_size": test_size}
+        chosen.check(splitting, len(Y), has_test_part=0 < (n_train or 0) < len(Y))
+        splits = chosen.split(splitting, protocols.Rows(Y, n_train, **ranks))
+    return [Fold(np.flatnonzero(train), np.flatnonzero(test), n) for train, test, n in splits]
 
 
 def save_folds(folds: Sequence[Fold], path: str | Path) -> None:
@@ -98,12 +115,12 @@ def save_folds(folds: Sequence[Fold], path: str | Path) -> None:
     for (train, test), fold in zip(members, folds, strict=True):
         train[fold.train] = test[fold.test] = True
     header = {"repeats": [fold.repeat for fold in folds]}
-    save_archive(path, _KIND, FORMAT_VERSION, header, members=np.packbits(members, axis=-1))
+    _FILE.save(path, header, members=np.packbits(members, axis=-1))
 
 
 def open_folds(path: str | Path) -> list[Fold]:
     """Read what `save_folds` wrote. A damaged file or an unknown version is an `InputError`."""
-    header, arrays = open_archive(path, _KIND, FORMAT_VERSION)
+    header, arrays = _FILE.open(path)
     members = np.unpackbits(arrays["members"], axis=-1)
     return [
         Fold(np.flatnonzero(train), np.flatnonzero(test), repeat)

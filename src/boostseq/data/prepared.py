@@ -5,31 +5,27 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from boostseq.data.archives import open_archive, save_archive
 from boostseq.data.dataset import Dataset
+from boostseq.npz_files import NpzFormat
 
 FORMAT_VERSION = 1
-_KIND = "prepared data set"
+_FILE = NpzFormat("prepared data set", FORMAT_VERSION)
 
 
 def save_dataset(data: Dataset, path: str | Path) -> None:
     """Write `data` to an .npz file."""
-    header = {field: value for field, value in vars(data).items() if field not in ("X", "Y")}
-    X = data.X
-    if isinstance(X, np.ndarray):
-        features = {"X": X}
-    else:
-        features = {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape}
-    save_archive(path, _KIND, FORMAT_VERSION, header, Y=data.Y, **features)
+    arrays = {field: value for field, value in vars(data).items() if isinstance(value, np.ndarray)}
+    header = {field: value for field, value in vars(data).items() if field not in ("X", *arrays)}
+    if not isinstance(X := data.X, np.ndarray):
+        arrays |= {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape}
+    _FILE.save(path, header, **arrays)
 
 
 def open_dataset(path: str | Path) -> Dataset:
     """Read what `save_dataset` wrote. A damaged file or an unknown version is an `InputError`."""
-    header, arrays = open_archive(path, _KIND, FORMAT_VERSION)
-    if "X" in arrays:
-        X = arrays["X"]
-    else:
-        stored = (arrays["data"], arrays["indices"], arrays["indptr"])
-        X = csr_array(stored, shape=tuple(arrays["shape"].tolist()))
+    header, arrays = _FILE.open(path)
+    if "X" not in arrays:
+        stored = (arrays.pop("data"), arrays.pop("indices"), arrays.pop("indptr"))
+        arrays["X"] = csr_array(stored, shape=tuple(arrays.pop("shape").tolist()))
     header["notes"] = tuple(header["notes"])
-    return Dataset(X=X, Y=arrays["Y"], **header)
+    return Dataset(**header | arrays)

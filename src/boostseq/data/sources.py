@@ -7,6 +7,7 @@ from typing import Any
 from boostseq.data.catalogue import CATALOGUE, data_folder
 from boostseq.data.options import LoadOptions
 from boostseq.errors import InputError, unknown_name
+from boostseq.fingerprint import source_hash
 
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _PART = re.compile(r"[-_. ](train|test|training|testing)(?![a-z])", re.IGNORECASE)
@@ -73,3 +74,11 @@ def input_files(source: str | Path, **keywords: Any) -> list[Path]:
         return [data_folder(options.data_dir) / file.name for file in CATALOGUE[str(source)].files]
     files = data_files(source, options)
     return [*files, *filter(None, [label_file(files[0], options)])]
+
+
+def code_hash(source: str | Path, **keywords: Any) -> str:
+    """A hash of the code that `load_dataset` passes through with these arguments."""
+    fetching = ("boostseq.data.catalogue", "boostseq.data.download", "boostseq.fingerprint")
+    if is_catalogue_name(source, LoadOptions.from_keywords(keywords)):
+        return source_hash("boostseq.data.benchmark_sets", skip=fetching)
+    return source_hash("boostseq.data.loading", skip=fetching)

@@ -1,4 +1,4 @@
-"""Iterative stratification (Sechidis, Tsoumakas and Vlahavas 2011), with exact part sizes."""
+"""Iterative stratification (Sechidis, Tsoumakas and Vlahavas 2011), and our own for groups."""
 
 from collections.abc import Sequence
 
@@ -44,3 +44,32 @@ def stratified_parts(Y: Labels, sizes: Sequence[int], rng: np.random.Generator) 
         unplaced_counts -= present[rows].sum(axis=0)
     place(np.flatnonzero(parts < 0), [0] * len(sizes))
     return parts[np.argsort(order)]
+
+
+def grouped_parts(
+    Y: Labels, groups: Array, sizes: Sequence[int], rng: np.random.Generator
+) -> Array:
+    """Give each row a part, the same for a whole group. No part stays empty.
+
+    Large groups go first, so that small ones can even out. Each joins the part where it adds
+    least to the chi-square distances of the row and label counts from their fair shares.
+    """
+    counts = np.zeros((groups.max() + 1, 1 + Y.shape[1]), dtype=np.int32)
+    counts[:, 0] = np.bincount(groups)
+    rows, labels = Y.nonzero()
+    np.add.at(counts, (groups[rows], 1 + labels), 1)
+    totals = np.maximum(counts.sum(axis=0), 1.0)
+    # The rows weigh as much as all labels together.
+    weights = 1 / (totals * np.r_[totals[0], np.full(Y.shape[1], totals[1:].sum())])
+    held = np.zeros((len(sizes), len(totals)))
+    parts = np.empty(len(counts), dtype=np.int64)
+    # The noise makes repeats differ even if no two groups have the same size.
+    order = np.argsort(-counts[:, 0] * rng.uniform(1, 2, len(counts)))
+    for placed, group in enumerate(order):
+        own = counts[group]
+        costs = (2 * held + own) @ (own * weights) / np.asarray(sizes)
+        if (is_empty := held[:, 0] == 0).sum() == len(order) - placed:
+            costs[~is_empty] = np.inf
+        parts[group] = costs.argmin()
+        held[parts[group]] += own
+    return parts[groups]
