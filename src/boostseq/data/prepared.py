@@ -27,5 +27,5 @@ def open_dataset(path: str | Path) -> Dataset:
     if "X" not in arrays:
         stored = (arrays.pop("data"), arrays.pop("indices"), arrays.pop("indptr"))
         arrays["X"] = csr_array(stored, shape=tuple(arrays.pop("shape").tolist()))
-    header["notes"] = tuple(header["notes"])
-    return Dataset(**header | arrays)
+    header.update(arrays, notes=tuple(header["notes"]))
+    return Dataset(**header)
