@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from boostseq.csv_files import write_csv
-from boostseq.evaluation.measures import MEASURES
+from boostseq.evaluation.measures import DEFAULT_MEASURES, MEASURES
 
+HELD = [*DEFAULT_MEASURES, "fit_seconds", "predict_seconds", "peak_memory_mb"]
 AWKWARD_NAMES = ["<b>x</b>", "$a$", "=1+1", "a/b c"]
 
 
@@ -56,7 +57,7 @@ def write_results(
     tables = {
         "metrics dataset method fold metric value": [
             (*pair, fold, measure, value(*pair, fold, measure))
-            for pair, fold, measure in product(ran, folds, MEASURES)
+            for pair, fold, measure in product(ran, folds, HELD)
         ],
         "stages dataset method fold round metric value": [
             (*pair, fold, rounds, measure, value(*pair, fold, measure) + 0.2 / rounds)

@@ -48,7 +48,7 @@ def test_a_modules_sources_are_those_that_it_imports(tmp_path):
     for name, text in sources.items():
         (tmp_path / "pack" / f"{name}.py").write_text(text)
     found = source_files("pack.method", root=tmp_path)
-    assert set(found) == {"pack.method", "pack.near", "pack.far", "pack.late"}
+    assert set(found) == {"pack", "pack.method", "pack.near", "pack.far", "pack.late"}
 
 
 def test_misspelt_methods_and_settings_get_a_suggestion():

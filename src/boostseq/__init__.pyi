@@ -1,5 +1,4 @@
 # Written by `python -m boostseq._stub`.
-# ruff: noqa: I001, E501
 # fmt: off
 from boostseq import metrics as metrics
 from boostseq.data.dataset import Dataset as Dataset

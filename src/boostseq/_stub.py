@@ -12,7 +12,7 @@ def stub_text() -> str:
     homes = {"metrics": "boostseq", **HOME_MODULES}
     homes |= dict.fromkeys(("METHODS", "available_methods", "make_method"), registry)
     imports = sorted(f"from {home} import {name} as {name}" for name, home in homes.items())
-    heading = ["# Written by `python -m boostseq._stub`.", "# ruff: noqa: I001, E501", "# fmt: off"]
+    heading = ["# Written by `python -m boostseq._stub`.", "# fmt: off"]
     return "\n".join([*heading, *imports, "", "__version__: str", "HOME_MODULES: dict[str, str]\n"])
 
 

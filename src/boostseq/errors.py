@@ -1,7 +1,12 @@
 """Errors whose message is meant for the user, with no traceback."""
 
+import sysconfig
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+_MOST_CHOICES_SHOWN = 30
 
 
 class InputError(ValueError):
@@ -17,8 +22,31 @@ class MemoryLimitError(NotApplicableError):
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
-    """Say that `name` is no known `kind`, and suggest the nearest valid name."""
+    """Say that `name` is no known `kind`, and suggest a name that is near, or else list them."""
     by_folded_name = {choice.casefold(): choice for choice in valid}
-    nearest = get_close_matches(str(name).casefold(), by_folded_name, n=1, cutoff=0)
-    hint = f" Did you mean {by_folded_name[nearest[0]]!r}?" if nearest else ""
-    return f"Unknown {kind} {name!r}.{hint}"
+    message, typed = f"Unknown {kind} {name!r}.", str(name).casefold()
+    if nearest := get_close_matches(typed, by_folded_name, n=1, cutoff=0.65):
+        return f"{message} Did you mean {by_folded_name[nearest[0]]!r}?"
+    if 0 < len(by_folded_name) <= _MOST_CHOICES_SHOWN:
+        return f"{message} Choices: {', '.join(by_folded_name.values())}."
+    return message
+
+
+def _is_users_file(name: str) -> bool:
+    path = Path(name)
+    libraries = (Path(__file__).parent, sysconfig.get_path("stdlib"))
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return path.is_file() and not installed and not any(map(path.is_relative_to, libraries))
+
+
+def describe_error(error: BaseException) -> str:
+    """One line on what went wrong, with the last place in the user's own code that it passed."""
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    message = " ".join(str(error).split())
+    if isinstance(error, SyntaxError):
+        places, message = [*places, (error.filename or "", error.lineno)], error.msg
+    elif isinstance(error, SystemExit):
+        message = f"the code called sys.exit({error.code!r})"
+    own = [f" ({file}, line {line})" for file, line in places if _is_users_file(file)]
+    kind = "" if isinstance(error, InputError) else type(error).__name__
+    return ": ".join(filter(None, [kind, message])) + "".join(own[-1:])

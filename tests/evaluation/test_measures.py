@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,3 +82,59 @@ def test_sparse_label_sets_score_like_dense_ones():
 def test_bad_arrays_are_refused_by_name(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         metrics.evaluate(*arguments)
+
+
+@given(seeds)
+def test_further_measures_equal_scikit_learns_with_ties_and_absent_labels(seed):
+    Y, predicted, scores = random_case(seed)
+    Y[1, :2], Y[:, -1] = (1, 0), 0
+    predicted[0, 0] = 1
+    tied, chances = scores.round(), 1 / (1 + np.exp(-scores))
+    true, occurring = np.flatnonzero(Y.any(axis=0)), np.flatnonzero((Y + predicted).any(axis=0))
+    both = [label for label in true if not Y[:, label].all()]
+    both_empty = np.mean(~(Y + predicted).any(axis=1))
+    sets = {"y_true": Y, "y_pred": predicted, "zero_division": 0}
+    expected = {
+        "micro_precision": peer.precision_score(**sets, average="micro"),
+        "micro_recall": peer.recall_score(**sets, average="micro"),
+        "macro_precision": peer.precision_score(**sets, average="macro", labels=occurring),
+        "macro_recall": peer.recall_score(**sets, average="macro", labels=true),
+        "example_precision": peer.precision_score(**sets, average="samples") + both_empty,
+        "example_recall": peer.recall_score(**sets, average="samples") + both_empty,
+        "micro_auc": peer.roc_auc_score(Y, tied, average="micro"),
+        "macro_auc": peer.roc_auc_score(Y[:, both], tied[:, both]),
+        "macro_average_precision": peer.average_precision_score(Y[:, true], tied[:, true]),
+        "log_loss": peer.log_loss(Y.ravel(), chances.ravel()),
+        "brier": peer.brier_score_loss(Y.ravel(), chances.ravel()),
+    }
+    assert metrics.evaluate(Y, predicted, tied, chances, measures=expected) == pytest.approx(
+        expected
+    )
+    labelled = Y.any(axis=1)
+    for k in (1, 3, 9):
+        ndcg = peer.ndcg_score(Y[labelled], scores[labelled], k=k)
+        hits = [y[np.argsort(-s)[:k]].sum() / k for y, s in zip(Y, scores, strict=True)]
+        assert metrics.measure(f"ndcg_at_{k}", Y, None, scores) == pytest.approx(ndcg)
+        assert metrics.measure(f"precision_at_{k}", Y, None, scores) == pytest.approx(np.mean(hits))
+
+
+def test_scores_that_are_no_probabilities_have_no_log_loss():
+    assert np.isnan(metrics.measure("log_loss", [[1, 0]], None, [[2.0, -1.0]]))
+    assert metrics.measure("brier", [[1, 0]], None, [[0.5, 0]]) == 0.125
+
+
+def test_label_columns_of_frames_are_matched_by_name():
+    Y = pd.DataFrame({"a": [1, 0], "b": [0, 1]})
+    values = metrics.evaluate(Y, Y[["b", "a"]], Y[["b", "a"]])
+    assert (values["hamming_loss"], values["ranking_loss"]) == (0, 0)
+    assert metrics.measure("hamming_loss", Y, pd.DataFrame(Y.to_numpy())) == 0
+    with pytest.raises(ValueError, match="only one of them has 'b'"):
+        metrics.evaluate(Y, Y.rename(columns={"b": "c"}))
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"), [("precision@5", "precision_at_5"), ("ndcg_at_0", "ndcg_at_3")]
+)
+def test_a_misspelt_cut_off_gets_the_right_name(name, hint):
+    with pytest.raises(ValueError, match=f"Did you mean '{hint}'"):
+        metrics.measure(name, [[1, 0]], None, [[1, 0]])
