@@ -13,10 +13,9 @@ from scipy import sparse
 
 from benchmarks.measuring import print_table, seconds, talk_set, timed, versus_target, warmed
 from boostseq.arrays import Array
-from boostseq.kernels.instructions import LANES
 from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store
 from boostseq.trees.binning import bin_features
-from boostseq.trees.sequential.screen_layout import make_screens
+from boostseq.trees.sequential.screen_layout import LANES, make_screens
 from boostseq.trees.sequential.screening import _list_patches, _patch_sums
 
 _BARE_ROWS, _BARE_PASSES = 512, 20_000

@@ -1,50 +1,69 @@
 """The `kernel` decorator: numba compilation that is done once and never goes stale."""
 
+import gc
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numba
-from filelock import FileLock
+from numba import extending, types
 from numba.core.compiler_lock import global_compiler_lock
-from platformdirs import user_cache_dir
+from numba.core.registry import CPUDispatcher
 
-from boostseq.fingerprint import source_hash
+from boostseq.kernels.cache import KernelCache, cache_for
 
-# numba sets these attributes at run time, so a type checker cannot see them.
-_numba_config: Any = numba.config
-
-
-@cache
-def _cache_folder(module: str) -> Path:
-    # numba watches only a kernel's own file, not the files whose kernels it calls.
-    root = _numba_config.CACHE_DIR or user_cache_dir("boostseq")
-    return Path(root, "kernels", f"{module}-{source_hash(module)}")
+# numba's annotations know neither all options, nor that callers omit an intrinsic's first argument.
+_njit: Any = numba.njit
+intrinsic: Any = extending.intrinsic
 
 
-@cache
-def _folder_lock(folder: Path) -> FileLock:
-    return FileLock(folder / "compile.lock")
+class _Kernel(CPUDispatcher):
+    """What Python calls. Other kernels call `callee`, which compiles faster."""
 
+    callee: Any = None
+    _cache: Any
+    targetctx: Any
 
-def _compile_alone(compile_kernel: Callable[[Any], Any], folder: Path, signature: Any) -> Any:
-    """Compile while other processes wait, so that they then find the result in the cache."""
-    with global_compiler_lock, _folder_lock(folder):
-        return compile_kernel(signature)
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self.callee or self)
+
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock, ExitStack() as stack:
+            if isinstance(self._cache, KernelCache):
+                stack.enter_context(self._cache.alone(sig, self.targetctx.codegen()))
+            # The collector would take a tenth of the time.
+            if gc.isenabled():
+                gc.disable()
+                stack.callback(gc.enable)
+            return super().compile(sig)
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Like `numba.njit(cache=True, nogil=True, error_model="numpy")`, with or without options."""
+    """Like `numba.njit(cache=True, nogil=True, error_model="numpy")`, with or without options.
+
+    The compiled code is kept until the code of its file, or of one that this imports, changes.
+    Comments and formatting do not count. Kernels in a notebook or a function are not kept.
+    """
     if function is None:
         return partial(kernel, **options)
-    folder = _cache_folder(function.__module__)
-    users_folder, _numba_config.CACHE_DIR = _numba_config.CACHE_DIR, str(folder)
-    try:
-        defaults: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
-        dispatcher: Any = numba.njit(**(defaults | options))(function)
-    finally:
-        _numba_config.CACHE_DIR = users_folder
-    if not _numba_config.DISABLE_JIT:
-        dispatcher.compile = partial(_compile_alone, dispatcher.compile, folder)
-    return dispatcher
+    is_cached = options.pop("cache", True)
+    options = {"nogil": True, "error_model": "numpy"} | options
+    plain: Any = _njit(function, **options)
+    if plain is function:  # NUMBA_DISABLE_JIT
+        return function
+    # Much of a compilation goes into entry points for Python and C, which callees do not need.
+    is_ours = function.__module__.startswith("boostseq.")
+    called = _Kernel(function, plain.locals, plain.targetoptions | {"no_cfunc_wrapper": is_ours})
+    if is_ours:
+        called.callee = _njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    if is_cached and (cache := cache_for(function)):
+        called._cache = cache
+    return called
+
+
+# Without reference counting, handing arrays from kernel to kernel is free, but none can allocate.
+lean_kernel: Any = kernel(_nrt=False)
+# The same, and sums may be regrouped for vector lanes, in an order fixed at compilation.
+vector_kernel: Any = kernel(_nrt=False, fastmath={"reassoc", "contract", "nsz"})

@@ -6,13 +6,13 @@ A boosting round takes less time than waking a thread, so members wait by spinni
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numba import types
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.instructions import lean_kernel, observe, publish
+from boostseq.kernels.compilation import intrinsic, lean_kernel
 
 Result = TypeVar("Result")
 
@@ -31,6 +31,28 @@ class Member(NamedTuple):
     board: Floats
 
 
+@intrinsic
+def _publish(typing: Any, cells: Any, value: Any) -> Any:
+    """`cells[0] = value`, seen by other threads only after every earlier write."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        cell = context.make_array(cells)(context, builder, values[0]).data
+        builder.store_atomic(values[1], cell, "release", 8)
+
+    return types.void(cells, types.float64), generate
+
+
+@intrinsic
+def _observe(typing: Any, cells: Any) -> Any:
+    """`cells[0]`, read afresh, along with what its publisher wrote before."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cell = context.make_array(cells)(context, builder, values[0]).data
+        return builder.load_atomic(cell, "acquire", 8)
+
+    return types.float64(cells), generate
+
+
 @lean_kernel
 def meet(member: Member) -> bool:
     """Wait until every member has called this as often. Return False if the team has disbanded.
@@ -39,14 +61,14 @@ def meet(member: Member) -> bool:
     """
     own = member.board[member.number]
     meeting = own[0] + 1
-    publish(own, meeting)
+    _publish(own, meeting)
     for number in range(len(member.board)):
         spins = 0
-        while observe(member.board[number]) < meeting and not observe(own[_DISBANDED:]):
+        while _observe(member.board[number]) < meeting and not _observe(own[_DISBANDED:]):
             spins += 1
             if spins > _SPINS_BEFORE_YIELDING:
                 _yield_processor()
-    return not observe(own[_DISBANDED:])
+    return not _observe(own[_DISBANDED:])
 
 
 @lean_kernel

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from boostseq.arrays import Array, Features, Floats
-from boostseq.kernels.wide_vectors import LANES
+from boostseq.kernels.vectors import TILE
 from boostseq.linear.design import Design
 from boostseq.linear.lbfgs import Batch, minimise
 from boostseq.linear.many_classes import fit_many_classes
@@ -76,7 +76,7 @@ def fit_logistic(
 
 def groups_that_fit(sizes: Array, width: int) -> list[Array]:
     """Split problems of `sizes` vectors into batches, to bound the solver's memory."""
-    group_of = (np.cumsum(sizes) - 1) // max(LANES, _WEIGHTS_PER_BATCH // width)
+    group_of = (np.cumsum(sizes) - 1) // max(TILE, _WEIGHTS_PER_BATCH // width)
     return [np.flatnonzero(group_of == group) for group in np.unique(group_of)]
 
 

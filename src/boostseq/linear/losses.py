@@ -4,7 +4,7 @@ import numpy as np
 
 from boostseq.arrays import Array
 from boostseq.kernels.compilation import kernel
-from boostseq.kernels.wide_vectors import exp_of_negative
+from boostseq.kernels.vectors import exp_of_negative
 
 NO_REST = np.float32(-1e30)
 

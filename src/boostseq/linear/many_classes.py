@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostseq.arrays import Array
-from boostseq.kernels.wide_vectors import LANES
+from boostseq.kernels.vectors import TILE
 from boostseq.linear import lbfgs
 from boostseq.linear.design import Design
 from boostseq.linear.losses import log_sum_exp
@@ -44,7 +44,7 @@ def _classes_to_move(slopes: Array, counts: Array) -> Array:
     moving[np.argsort(-counts, kind="stable")[:_NEVER_RESTING]] = True
     # Spare lanes cost nothing; they go to the classes that are likeliest to wake.
     restless = np.argsort(np.where(moving, 0, -slopes * np.sqrt(counts)), kind="stable")
-    moving[restless[: -moving.sum() % LANES]] = True
+    moving[restless[: -moving.sum() % TILE]] = True
     return moving
 
 

@@ -9,9 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array
-from boostseq.kernels import wide_vectors as lanes
 from boostseq.kernels.compilation import kernel
-from boostseq.kernels.wide_vectors import LANES, aligned_empty
+from boostseq.kernels.vectors import (
+    TILE,
+    add_scaled,
+    aligned_zeros,
+    load_tile,
+    splat_tile,
+    store,
+    transpose,
+)
 
 _CELLS_PER_BLOCK = 2**17
 
@@ -19,8 +26,8 @@ _CELLS_PER_BLOCK = 2**17
 def row_blocks(matrix: Array | sparse.csr_array, n_vectors: int) -> Iterator[slice]:
     """Cut the rows so that a block's scores stay in the cache between the two products."""
     # BLAS repacks the weights for every block, so it wants longer ones.
-    n_rows, fewest = matrix.shape[0], (2 if sparse.issparse(matrix) else 4) * LANES
-    size = max(fewest, _CELLS_PER_BLOCK // n_vectors // LANES * LANES)
+    n_rows, fewest = matrix.shape[0], (2 if sparse.issparse(matrix) else 4) * TILE
+    size = max(fewest, _CELLS_PER_BLOCK // n_vectors // TILE * TILE)
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 
@@ -29,8 +36,8 @@ def scorer(matrix: Array | sparse.csr_array, weights: Array) -> Callable[[slice]
     if isinstance(matrix, np.ndarray):
         return lambda rows: weights @ matrix[rows].T
     tiles = _zero_tiles(weights)
-    for tile, start in zip(tiles, range(0, len(weights), LANES), strict=True):
-        part = weights[start : start + LANES]
+    for tile, start in zip(tiles, range(0, len(weights), TILE), strict=True):
+        part = weights[start : start + TILE]
         tile[:, : len(part)] = part.T
 
     def scores(rows: slice) -> Array:
@@ -84,40 +91,38 @@ class Sums:
 
 def _zero_tiles(weights: Array) -> Array:
     """Zeros for the weights, as tiles by columns by lanes: a stored value meets a whole tile."""
-    tiles = aligned_empty(-(-len(weights) // LANES), weights.shape[1], LANES)
-    tiles.fill(0)
-    return tiles
+    return aligned_zeros(-(-len(weights) // TILE), weights.shape[1], TILE, dtype=np.float32)
 
 
 @kernel
 def _gather(indptr: Array, indices: Array, values: Array, tiles: Array, scores: Array) -> None:
     n_vectors, n_rows = scores.shape
-    by_row, origin = np.empty((LANES, LANES), np.float32), np.intp(0)
+    by_row, origin = np.empty((TILE, TILE), np.float32), np.intp(0)
     for t in range(len(tiles)):
-        tile, used = tiles[t], min(LANES, n_vectors - t * LANES)
-        for first in range(0, n_rows, LANES):
-            count = min(LANES, n_rows - first)
+        tile, used = tiles[t], min(TILE, n_vectors - t * TILE)
+        for first in range(0, n_rows, TILE):
+            count = min(TILE, n_rows - first)
             for i in range(count):
-                total = lanes.zeros()
+                total = splat_tile(0)
                 for cell in range(np.uint64(indptr[first + i]), np.uint64(indptr[first + i + 1])):
-                    weights = lanes.load(tile, indices[cell] * LANES)
-                    total = lanes.add_scaled(total, values[cell], weights)
-                lanes.store(by_row, i * LANES, total)
-            lanes.transpose(by_row, origin, scores, t * LANES * n_rows + first, count, used)
+                    weights = load_tile(tile, indices[cell] * TILE)
+                    total = add_scaled(total, values[cell], weights)
+                store(by_row, i * TILE, total)
+            transpose(by_row, origin, scores, t * TILE * n_rows + first, count, used)
 
 
 @kernel
 def _scatter(indptr: Array, indices: Array, values: Array, residuals: Array, tiles: Array) -> None:
     n_vectors, n_rows = residuals.shape
-    by_row, origin = np.zeros((LANES, LANES), np.float32), np.intp(0)
+    by_row, origin = np.zeros((TILE, TILE), np.float32), np.intp(0)
     for t in range(len(tiles)):
-        tile, used = tiles[t], min(LANES, n_vectors - t * LANES)
-        for first in range(0, n_rows, LANES):
-            count = min(LANES, n_rows - first)
-            lanes.transpose(residuals, t * LANES * n_rows + first, by_row, origin, used, count)
+        tile, used = tiles[t], min(TILE, n_vectors - t * TILE)
+        for first in range(0, n_rows, TILE):
+            count = min(TILE, n_rows - first)
+            transpose(residuals, t * TILE * n_rows + first, by_row, origin, used, count)
             for i in range(count):
-                residual = lanes.load(by_row, i * LANES)
+                residual = load_tile(by_row, i * TILE)
                 for cell in range(np.uint64(indptr[first + i]), np.uint64(indptr[first + i + 1])):
-                    offset = indices[cell] * LANES
-                    total = lanes.add_scaled(lanes.load(tile, offset), values[cell], residual)
-                    lanes.store(tile, offset, total)
+                    offset = indices[cell] * TILE
+                    total = add_scaled(load_tile(tile, offset), values[cell], residual)
+                    store(tile, offset, total)

@@ -12,9 +12,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.kernels import wide_vectors as lanes
 from boostseq.kernels.compilation import kernel
-from boostseq.kernels.wide_vectors import LANES, aligned_empty
+from boostseq.kernels.vectors import TILE, aligned_zeros, load_tile, splat_tile, store
 from boostseq.linear.design import Design
 from boostseq.linear.field_curvature import FieldCurvature
 from boostseq.linear.lbfgs import Batch, minimise
@@ -165,7 +164,7 @@ def _intercepts_alone(incidence: sparse.csr_array, set_counts: Array, is_pair: A
 
 def _combine(incidence: sparse.csr_array, block: Array, offsets: Array | None = None) -> Array:
     """`incidence @ block + offsets[:, None]`, for an incidence of ones."""
-    sums = aligned_empty(incidence.shape[0], block.shape[1])
+    sums = aligned_zeros(incidence.shape[0], block.shape[1], dtype=np.float32)
     offsets = np.zeros(len(sums), np.float32) if offsets is None else offsets
     _sum_lines(incidence.indptr, incidence.indices, block, offsets, sums)
     return sums
@@ -174,16 +173,14 @@ def _combine(incidence: sparse.csr_array, block: Array, offsets: Array | None = 
 @kernel
 def _sum_lines(indptr: Array, indices: Array, block: Array, offsets: Array, sums: Array) -> None:
     width = block.shape[1]
-    ones = lanes.load(np.ones(LANES, np.float32), 0)
     for k in range(len(sums)):
         cells = range(np.uint64(indptr[k]), np.uint64(indptr[k + 1]))
-        for first in range(0, width - LANES + 1, LANES):
-            total = lanes.add_scaled(lanes.zeros(), offsets[k], ones)
+        for first in range(0, width - TILE + 1, TILE):
+            total = splat_tile(np.float32(0) + offsets[k])
             for cell in cells:
-                line = lanes.load(block, indices[cell] * width + first)
-                total = lanes.add_scaled(total, np.float32(1), line)
-            lanes.store(sums, k * width + first, total)
-        for i in range(width - width % LANES, width):
+                total += load_tile(block, indices[cell] * width + first)
+            store(sums, k * width + first, total)
+        for i in range(width - width % TILE, width):
             single = offsets[k]
             for cell in cells:
                 single += block[indices[cell], i]

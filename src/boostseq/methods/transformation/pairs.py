@@ -6,7 +6,7 @@ import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.kernels.compilation import kernel
-from boostseq.kernels.wide_vectors import exp_of_negative
+from boostseq.kernels.vectors import exp_of_negative
 from boostseq.linear.design import Design
 from boostseq.linear.pairwise import fit_pairs, wins
 from boostseq.methods.label_sets import row_chunks

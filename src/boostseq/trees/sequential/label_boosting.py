@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.instructions import lean_kernel, vector_kernel
+from boostseq.kernels.compilation import lean_kernel, vector_kernel
 from boostseq.kernels.threads import Member
 from boostseq.trees.binning import BinnedFeatures
 from boostseq.trees.sequential.row_shares import (

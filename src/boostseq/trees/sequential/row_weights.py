@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.instructions import lean_kernel, power_of_two, vector_kernel
+from boostseq.kernels.compilation import lean_kernel, vector_kernel
+from boostseq.kernels.vectors import power_of_two
 
 # A round with at most this error is perfect, and the label's last.
 LEAST_ERROR = 1e-10

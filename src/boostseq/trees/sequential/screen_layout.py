@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.instructions import LANES, WORD_BITS, lean_kernel
-from boostseq.kernels.vectors import aligned_zeros
+from boostseq.kernels.compilation import lean_kernel
+from boostseq.kernels.vectors import WIDTH, WORD_BITS, aligned_zeros
 from boostseq.trees.binning import MAX_DENSE_BINS, BinnedFeatures
 
+# The dense columns of a block, whose int32 sums lie side by side.
+LANES = 2 * WIDTH
 # How far ahead patching asks the memory for a row's bins.
 ROWS_AHEAD = 32
 # A two-valued column with a greater share of entries is quicker to patch as a bit per row.

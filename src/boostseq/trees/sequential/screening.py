@@ -10,22 +10,24 @@ every edge, so the screen changes the time of a search and never its result.
 import numpy as np
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.instructions import (
-    LANES,
+from boostseq.kernels.compilation import lean_kernel, vector_kernel
+from boostseq.kernels.threads import Member, meet, team_sum
+from boostseq.kernels.vectors import (
     WORD_BITS,
     add_where_set,
-    lean_kernel,
+    as_floats,
+    load,
     prefetch,
-    scan_lanes,
-    vector_kernel,
+    splat,
+    store,
+    where_less,
 )
-from boostseq.kernels.threads import Member, meet, team_sum
 from boostseq.trees.binning import BinnedFeatures
-from boostseq.trees.sequential.screen_layout import ROWS_AHEAD, Screen
+from boostseq.trees.sequential.screen_layout import LANES, ROWS_AHEAD, Screen
 
 # The total weight, in units: as fine as int32 allows, with room to drift either way.
 _FEWEST_UNITS, _USUAL_UNITS, _MOST_UNITS = 2.0**26, 2.0**28, 2.0**30
-# Covers the float32 rounding in `scan_lanes`, as a share of the total weight.
+# Covers the float32 rounding in `_bound_dense`, as a share of the total weight.
 _ROUNDING = 2e-6
 # Any unit is correct, so a few runs of rows are enough to choose one.
 _SAMPLE_RUNS, _SAMPLE_RUN = 8, 512
@@ -134,7 +136,7 @@ def _patch_sums(screen: Screen, keys: Array, changes: Array) -> None:
         row, own_sums = keys[index] >> one, screen.listed_sums[keys[index] & one]
         change = changes[index]
         for word in range(flags.shape[1]):
-            add_where_set(own_sums[word * WORD_BITS :], flags[row, word], change)
+            add_where_set(own_sums, word * WORD_BITS, flags[row, word], change)
     starts, cells = screen.row_starts, screen.row_cells
     for index in range(len(changes) if len(cells) else 0):
         row = coming[index] >> one
@@ -148,13 +150,20 @@ def _patch_sums(screen: Screen, keys: Array, changes: Array) -> None:
 
 @lean_kernel
 def _bound_dense(screen: Screen, total: float, balance: float, error: float) -> None:
-    negative, positive = screen.units[0] / total, screen.units[1] / total
+    negative, positive = np.float32(screen.units[0] / total), np.float32(screen.units[1] / total)
     extremes = screen.extremes
     for block in range(len(screen.block_sums)):
-        sums, count = screen.block_sums[block], LANES * screen.block_thresholds[block]
-        for lane in range(LANES):
-            extremes[0, lane], extremes[1, lane] = np.inf, -np.inf
-        scan_lanes(sums[0][:count], sums[1][:count], negative, positive, extremes)
+        sums = screen.block_sums[block]
+        negatives = positives = splat(np.int32(0))
+        lowest, highest = splat(np.float32(np.inf)), splat(np.float32(-np.inf))
+        for first in range(0, LANES * screen.block_thresholds[block], LANES):
+            negatives += load(sums, (0, first))
+            positives += load(sums, (1, first))
+            below = as_floats(negatives) * negative + as_floats(positives) * positive
+            lowest = where_less(below, lowest, below, lowest)
+            highest = where_less(highest, below, below, highest)
+        store(extremes, (0, 0), lowest)
+        store(extremes, (1, 0), highest)
         for lane in range(min(LANES, screen.n_dense - block * LANES)):
             least, most = total * extremes[0, lane], total * extremes[1, lane]
             edge = max(balance - 2 * least, 2 * most - balance)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.instructions import lean_kernel
+from boostseq.kernels.compilation import lean_kernel
 from boostseq.kernels.threads import Member, team_sum
 from boostseq.trees.binning import BinnedFeatures
 from boostseq.trees.sequential.row_shares import EarlierLabels, own_features

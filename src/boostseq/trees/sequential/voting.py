@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.kernels.instructions import lean_kernel
+from boostseq.kernels.compilation import lean_kernel
 from boostseq.trees.binning import BinnedFeatures
 from boostseq.trees.sequential.label_boosting import BoostedLabel
 from boostseq.trees.sequential.stump_search import NO_COLUMN
