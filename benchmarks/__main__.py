@@ -44,6 +44,7 @@ SECTIONS: dict[str, Callable[[argparse.Namespace], None]] = {
     "limit": hardware.limit,
     "growth": growth.tenfold,
     "large": growth.large_fits,
+    "shapes": partial(_script, "Large shapes under 4 GB", "large_shapes"),
     "reading": partial(_script, "Reading files", "reading"),
     "joint": partial(_script, "The cost of `joint`", "joint_cost"),
     "study": _full_study,
