@@ -55,6 +55,13 @@ class BinnedFeatures(NamedTuple):
         return bins
 
 
+def binning_bytes(X: Features) -> int:
+    """Return about the most memory that the bins of `X` take, in the forms that searches use."""
+    n_rows, n_columns = X.shape
+    n_listed = X.size if sparse.issparse(X) else X.size // 8
+    return 4 * X.size + 48 * n_listed + 300 * n_rows + 200 * n_columns
+
+
 def bin_features(X: Features, max_bins: int | None = 255) -> BinnedFeatures:
     """Cut each column into at most `max_bins` bins of about equally many rows.
 

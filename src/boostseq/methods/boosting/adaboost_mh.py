@@ -72,8 +72,13 @@ class AdaBoostMH(SharedStumpBooster):
         check_choice("votes", self.votes, ("real", "discrete"))
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        equal = np.ones(len(Y))
-        self._boost(X, Y, (equal, equal), 1 / Y.size if self.votes == "real" else None)
+        self._boost(X, Y)
+
+    def _first_weights(self, Y: Labels) -> tuple[Floats, Floats]:
+        return np.ones(len(Y)), np.ones(len(Y))
+
+    def _smoothing(self, Y: Labels) -> float | None:
+        return 1 / Y.size if self.votes == "real" else None
 
     def _reweigh(self, weights: LabelWeights, sides: Array, sums: Floats, votes: Floats) -> None:
         factors = vote_factors(votes)

@@ -56,6 +56,9 @@ class AdaBoostMR(SharedStumpBooster, LabelRanker):
     [0, 1, 2]
     """
 
+    # Finding the threshold sorts all training scores, which takes more than the weights.
+    _BYTES_PER_PAIR = 60
+
     def __init__(
         self, n_estimators: int = 500, max_bins: int | None = 255, n_jobs: int | None = None
     ) -> None:
@@ -64,10 +67,13 @@ class AdaBoostMR(SharedStumpBooster, LabelRanker):
         self.n_jobs = n_jobs
 
     def _fit_ranker(self, X: Features, Y: Labels) -> None:
+        self._boost(X, Y)
+
+    def _first_weights(self, Y: Labels) -> tuple[Floats, Floats]:
         n_relevant = Y.sum(axis=1)
         n_irrelevant = Y.shape[1] - n_relevant
         n_pairs = (n_relevant * n_irrelevant).clip(min=1)
-        self._boost(X, Y, (n_irrelevant / n_pairs, n_relevant / n_pairs), None)
+        return n_irrelevant / n_pairs, n_relevant / n_pairs
 
     def _reweigh(self, weights: LabelWeights, sides: Array, sums: Floats, votes: Floats) -> None:
         weights.multiply_pairs(sides, vote_factors(votes / 2))

@@ -1,33 +1,36 @@
 """AdaBoostSeq: boosting the labels one after another."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from numbers import Integral
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
 from joblib import cpu_count
 from scipy.special import expit
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.boosting.beam_search import beam_search
 from boostseq.methods.boosting.calibration import fit_slope
 from boostseq.methods.boosting.chains import Chain, LabelBooster, fit_chain
 from boostseq.methods.boosting.estimator_chain import EstimatorBooster
 from boostseq.methods.boosting.label_orders import by_dependence, by_frequency
-from boostseq.methods.boosting.tree_chain import TreeBooster
+from boostseq.methods.boosting.stages import StagedBooster
+from boostseq.methods.boosting.tree_chain import TreeBooster, TreeChain
+from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_choice, check_flag, check_integer, check_number
-from boostseq.trees.binning import bin_features
+from boostseq.methods.seeds import check_seed, random_state_of
+from boostseq.trees.binning import bin_features, binning_bytes
 from boostseq.trees.sequential.label_boosting import MAX_DEPTH
 from boostseq.trees.sequential.row_weights import Rounds
 
 _NAMED_ORDERS = ("random", "frequency", "easiest", "dependence")
+_BYTES_PER_NODE = 90
 
 
-class AdaBoostSeq(MultiLabelClassifier):
+class AdaBoostSeq(StagedBooster):
     """Discrete AdaBoost for one label after another, each seeing the labels before it.
 
     With labels y = -1 or +1, a round picks the base classifier Phi with the least weighted error
@@ -67,7 +70,7 @@ class AdaBoostSeq(MultiLabelClassifier):
         fitted on the others. Scores and label sets do not change.
     n_jobs : int or None
         Threads for fitting stumps and trees; -1 uses every core. The model does not depend on it.
-    random_state : int or None
+    random_state : int, RandomState, Generator or None
         Seeds random orders, resampling and an `estimator` that has no seed of its own.
 
     Attributes
@@ -142,6 +145,7 @@ class AdaBoostSeq(MultiLabelClassifier):
         check_choice("loss", self.loss, ("exponential", "logistic"))
         check_integer("n_orders", self.n_orders)
         check_integer("beam_width", self.beam_width)
+        check_seed(self.random_state)
         if self.max_bins is not None:
             check_integer("max_bins", self.max_bins, 2)
         if self.n_jobs not in (None, -1):
@@ -161,7 +165,7 @@ class AdaBoostSeq(MultiLabelClassifier):
                 raise ValueError("max_depth is for the built-in trees. Set it on the estimator.")
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        random = check_random_state(self.random_state)
+        random = random_state_of(self.random_state)
         orders = [self._first_order(X, Y, random)]
         orders += [random.permutation(Y.shape[1]) for _ in range(self.n_orders - 1)]
         booster = self._booster(X, Y.shape[1], random)
@@ -183,6 +187,21 @@ class AdaBoostSeq(MultiLabelClassifier):
             if len(truth):
                 self.slopes_[:] = list(map(fit_slope, scores.T, truth.T))
 
+    def _boosts_stumps(self) -> bool:
+        return self.estimator is None and self.max_depth == 1
+
+    def _fit_stages(self, X: Any, Y: Any, counts: list[int]) -> Iterator[Self]:
+        # Through these, what a label is trained on depends on the rounds of the others.
+        is_coupled = (self.agreement and self.xi != 1) or self.chain_input == "predicted"
+        if is_coupled or self.calibrate or self.estimator is not None or _is_easiest(self.order):
+            yield from (clone(self).set_params(n_estimators=n).fit(X, Y) for n in counts)
+            return
+        self.fit(X, Y)
+        for count in counts:
+            stage = copy(self).set_params(n_estimators=count)
+            stage.chains_ = [cast(TreeChain, chain).first_rounds(count) for chain in self.chains_]
+            yield stage
+
     def _booster(self, X: Features, n_labels: int, random: np.random.RandomState) -> LabelBooster:
         rounds = Rounds(int(self.n_estimators), float(self.xi), self.loss == "logistic")
         if self.estimator is not None:
@@ -191,6 +210,12 @@ class AdaBoostSeq(MultiLabelClassifier):
         if self.n_jobs is not None and self.n_jobs != 1:
             # The threads work in step, so more of them than cores would only wait.
             n_threads = cpu_count() if self.n_jobs == -1 else min(self.n_jobs, cpu_count())
+        n_nodes = int(self.n_orders) * n_labels * rounds.n_rounds * (2 ** int(self.max_depth) - 1)
+        require_memory(
+            binning_bytes(X) + _BYTES_PER_NODE * n_nodes,
+            f"Boosting up to {n_nodes:,} stumps on {X.size:,} stored cells",
+            "fewer rows, or lower n_estimators, max_depth or n_orders",
+        )
         features = bin_features(X, self.max_bins)
         return TreeBooster(features, n_labels, rounds, int(self.max_depth), n_threads)
 
@@ -274,6 +299,10 @@ class AdaBoostSeq(MultiLabelClassifier):
     def staged_predict(self, X: Any, rounds: Iterable[int] | None = None) -> Iterator[Labels]:
         """Yield the label sets of the stages of `staged_decision_function`."""
         return (sets for sets, _ in self._stages(X, rounds))
+
+
+def _is_easiest(order: Any) -> bool:
+    return isinstance(order, str) and order == "easiest"
 
 
 def _is_permutation(order: Any) -> bool:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.boosting.chains import Chain
+from boostseq.methods.memory import require_memory
 from boostseq.trees.sequential.row_weights import (
     LEAST_ERROR,
     Rounds,
@@ -65,6 +66,9 @@ class EstimatorBooster:
     ) -> None:
         self._X, self._estimator, self._rounds, self._random = X, estimator, rounds, random
         self._accepts_sparse = get_tags(estimator).input_tags.sparse
+        if not self._accepts_sparse:
+            what = f"A dense copy of {X.shape[0]:,} x {X.shape[1]:,} features"
+            require_memory(16 * math.prod(X.shape), what, "the built-in stumps")
 
     def boost(self, signs: Array, agreement: Floats, earlier: Sequence[Array]) -> _BoostedLabel:
         n_rows, rounds = len(signs), self._rounds

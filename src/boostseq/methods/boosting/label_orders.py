@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from boostseq.arrays import Array, Floats, Labels
+from boostseq.methods.memory import require_memory
 
 
 def by_frequency(Y: Labels) -> Array:
@@ -31,6 +32,9 @@ def by_dependence(Y: Labels) -> Array:
     The label with the most mutual information with all others comes first. Each next one is the
     label that shares the most with a single label already placed.
     """
+    n_labels = Y.shape[1]
+    what = f"The dependence between {n_labels:,} labels"
+    require_memory(8 * Y.size + 120 * n_labels**2, what, 'order="frequency"')
     information = _mutual_information(Y)
     np.fill_diagonal(information, 0)
     # Rounded, so that the last bits of a sum do not break ties.

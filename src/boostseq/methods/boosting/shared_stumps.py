@@ -2,7 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any
+from copy import copy
+from itertools import islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -10,9 +12,11 @@ from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.kernels.compilation import kernel
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.kernels.vectors import padded
+from boostseq.methods.boosting.stages import StagedBooster
+from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_integer
-from boostseq.trees.binning import bin_features
+from boostseq.trees.binning import bin_features, binning_bytes
 from boostseq.trees.shared.stumps import StumpSearch
 from boostseq.trees.shared.threads import Threads
 from boostseq.trees.shared.weights import LabelWeights
@@ -24,12 +28,19 @@ _LEAST_LEAD = 1e-12
 _CELLS_IN_CACHE = 1 << 16
 
 
-class SharedStumpBooster(MultiLabelClassifier):
+class _Round(NamedTuple):
+    column: int
+    threshold: float
+    votes: Floats
+
+
+class SharedStumpBooster(StagedBooster):
     """In round t, a row gets `votes_[t, side]`, where side is `x[columns_[t]] > thresholds_[t]`."""
 
-    n_estimators: int
     max_bins: int | None
     n_jobs: int | None
+    # Per row and label: the weights, in float64 and float32.
+    _BYTES_PER_PAIR = 13
 
     def check_settings(self) -> None:
         check_integer("n_estimators", self.n_estimators)
@@ -53,6 +64,14 @@ class SharedStumpBooster(MultiLabelClassifier):
         return ((scores > 0).astype(np.int8) for scores in self.staged_decision_function(X, rounds))
 
     @abstractmethod
+    def _first_weights(self, Y: Labels) -> tuple[Floats, Floats]:
+        """Return, per row, the weight of a present label and that of an absent one."""
+
+    def _smoothing(self, Y: Labels) -> float | None:
+        """Return the smoothing of real votes, or None for votes of +-alpha."""
+        return None
+
+    @abstractmethod
     def _reweigh(self, weights: LabelWeights, sides: Array, sums: Floats, votes: Floats) -> None:
         """Update the weights after a round."""
 
@@ -61,17 +80,41 @@ class SharedStumpBooster(MultiLabelClassifier):
     ) -> Iterator[Floats]:
         return self._staged_votes(packed_sides, n_rows, counts)
 
-    def _boost(
-        self, X: Features, Y: Labels, first_weights: tuple[Floats, Floats], smoothing: float | None
-    ) -> None:
-        """Run the rounds: with real votes and this `smoothing`, or if None with votes of +-alpha.
+    def _boost(self, X: Features, Y: Labels) -> None:
+        self._keep(list(self._rounds(X, Y)))
 
-        `first_weights` has, per row, the weight of a present label and that of an absent one.
-        """
-        columns, thresholds, all_votes = [], [], []
+    def _fit_stages(self, X: Any, Y: Any, counts: list[int]) -> Iterator[Self]:
+        X, Y = self._check_training_rows(X, Y)
+        coming = self._rounds(X, Y)
+        done: list[_Round] = []
+        for count in counts:
+            done += islice(coming, max(count - len(done), 0))
+            stage = copy(self).set_params(n_estimators=count)
+            stage._keep(done[:count])
+            stage._fit_threshold(X, Y)
+            yield stage
+
+    def _fit_threshold(self, X: Features, Y: Labels) -> None:
+        """Fit the cut between the scores of present and absent labels, unless it is zero."""
+
+    def _keep(self, rounds: list[_Round]) -> None:
+        self.columns_ = np.array([each.column for each in rounds], np.int64)
+        self.thresholds_ = np.array([each.threshold for each in rounds])
+        self.votes_ = np.reshape([each.votes for each in rounds], (-1, 2, self.n_labels_))
+
+    def _rounds(self, X: Features, Y: Labels) -> Iterator[_Round]:
+        """Boost no further than the caller reads."""
+        n_rows, n_labels = Y.shape
+        require_memory(
+            binning_bytes(X)
+            + padded(n_labels) * (self._BYTES_PER_PAIR * n_rows + 32 * self.n_estimators),
+            f"Boosting {n_labels:,} labels at once on {n_rows:,} rows",
+            "adaboost_seq, which takes one label at a time",
+        )
+        smoothing = self._smoothing(Y)
         with Threads(effective_n_jobs(self.n_jobs)) as threads:
             search = StumpSearch(bin_features(X, self.max_bins), smoothing is not None, threads)
-            weights = LabelWeights(Y, *first_weights, threads)
+            weights = LabelWeights(Y, *self._first_weights(Y), threads)
             for _ in range(self.n_estimators):
                 stump = search.best(weights)
                 sums = weights.side_sums(stump.sides)
@@ -85,14 +128,10 @@ class SharedStumpBooster(MultiLabelClassifier):
                         break
                     votes = np.where(says_present, 1, -1) * np.log((1 - error) / error) / 2
                     is_perfect = error == LEAST_ERROR
-                columns.append(stump.column)
-                thresholds.append(stump.threshold)
-                all_votes.append(votes)
+                yield _Round(stump.column, stump.threshold, votes)
                 if is_perfect:
                     break
                 self._reweigh(weights, stump.sides, sums, votes)
-        self.columns_, self.thresholds_ = np.array(columns, np.int64), np.array(thresholds)
-        self.votes_ = np.reshape(all_votes, (-1, 2, self.n_labels_))
 
     def _packed_sides(self, X: Features) -> Array:
         """Return the side of every row in every round, rounds x rows, eight rows to a byte."""

@@ -13,7 +13,7 @@ from boostseq.trees.sequential.label_boosting import BoostedLabel, boost_label
 from boostseq.trees.sequential.row_shares import EarlierLabels, share_rows
 from boostseq.trees.sequential.row_weights import Rounds
 from boostseq.trees.sequential.stump_search import make_searches
-from boostseq.trees.sequential.voting import Trees, stack_trees, trees_of_label, vote
+from boostseq.trees.sequential.voting import Trees, part_of, stack_trees, vote
 
 
 @dataclass
@@ -21,10 +21,15 @@ class TreeChain(Chain):
     trees: Trees
 
     def label_scores(self, X: Features, earlier: Labels, n_rounds: int) -> Floats:
-        return vote(trees_of_label(self.trees, earlier.shape[1]), X, earlier, n_rounds)[:, 0]
+        position = earlier.shape[1]
+        return vote(part_of(self.trees, np.s_[position : position + 1]), X, earlier, n_rounds)[:, 0]
 
     def scores(self, X: Features, n_rounds: int) -> Floats:
         return vote(self.trees, X, np.empty((X.shape[0], 0), np.int8), n_rounds)
+
+    def first_rounds(self, count: int) -> "TreeChain":
+        trees = part_of(self.trees, np.s_[:, :count])
+        return TreeChain(self.order, self.alphas[:, :count], self.errors[:, :count], trees)
 
 
 class TreeBooster:

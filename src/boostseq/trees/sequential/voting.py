@@ -42,10 +42,10 @@ def stack_trees(labels: Sequence[BoostedLabel], features: BinnedFeatures) -> Tre
     return _compact(columns, thresholds, votes)
 
 
-def trees_of_label(trees: Trees, position: int) -> Trees:
-    own = slice(position, position + 1)
-    columns = np.append(trees.used_columns, NO_COLUMN)[trees.inputs[own]]
-    return _compact(columns, trees.thresholds[own], trees.votes[own])
+def part_of(trees: Trees, index: slice | tuple[slice, slice]) -> Trees:
+    """Return the trees at an index by label, or by label and round."""
+    columns = np.append(trees.used_columns, NO_COLUMN)[trees.inputs[index]]
+    return _compact(columns, trees.thresholds[index].copy(), trees.votes[index].copy())
 
 
 def vote(trees: Trees, X: Features, earlier: Labels, n_rounds: int) -> Floats:
