@@ -9,7 +9,6 @@ from boostseq import load_dataset
 from boostseq.data.catalogue import CATALOGUE
 from boostseq.data.sources import input_files
 from boostseq.data.statistics import data_warnings, describe
-from boostseq.fingerprint import source_files
 
 PUBLISHED_CARDINALITY = {
     "scene": 1.074, "yeast": 4.237, "emotions": 1.868, "mediamill": 4.406, "tmc2007": 2.226,
@@ -28,6 +27,7 @@ def assert_as_catalogued(data):
 def test_a_benchmark_set_has_its_published_size(benchmark_set, name):
     data = benchmark_set(name)
     assert_as_catalogued(data)
+    assert data.notes == ()
     assert round(describe(data)["cardinality"], 3) == PUBLISHED_CARDINALITY[name]
 
 
@@ -64,10 +64,3 @@ def test_wrong_names_and_options_are_explained():
     assert "Did you mean 'emotions'" in refusal("emotion")
     assert "Did you mean 'last_labels'" in refusal("a.csv", last_label=2)
     assert_mentions(refusal("digits", tags="genre"), "catalogue", "tags")
-
-
-def test_an_edit_to_the_table_readers_does_not_touch_benchmark_results():
-    reached = source_files("boostseq.data.benchmark_sets", "boostseq.data.folds")
-    assert not {"boostseq.data.loading", "boostseq.data.contents", "boostseq.data.grids"} & {
-        *reached
-    }

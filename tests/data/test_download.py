@@ -1,4 +1,5 @@
 import hashlib
+import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -6,8 +7,9 @@ import pytest
 from data_helpers import assert_mentions, write
 
 from boostseq import InputError
+from boostseq.data import download
+from boostseq.data.catalogue import REMOTE_FILES, RemoteFile
 from boostseq.data.download import MIRROR_VARIABLE, fetch
-from boostseq.data.remote_files import REMOTE_FILES, RemoteFile
 
 CONTENT = b"@relation sample\n" * 100
 
@@ -18,6 +20,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         behaviour = self.path.split("/")[1]
         self.server.asked.append(behaviour)
+        if behaviour.startswith("twice-"):
+            behaviour = behaviour.removeprefix("twice-") if len(self.server.asked) <= 2 else "good"
+        if behaviour == "silent":
+            return
         body = {"broken": CONTENT[:100], "altered": CONTENT.upper()}.get(behaviour, CONTENT)
         self.send_response(int(behaviour) if behaviour.isdigit() else 200)
         self.send_header("Content-Length", str(len(CONTENT)))
@@ -34,6 +40,8 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.pauses = []
+        monkeypatch.setattr(download._download.retry, "sleep", server.pauses.append)
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -95,3 +103,31 @@ def test_a_mirror_without_the_file_does_not_fall_back(tmp_path, server, publish,
         fetch("sample.arff", tmp_path)
     assert_mentions(str(caught.value), str(tmp_path / "mirror"), url, MIRROR_VARIABLE)
     assert (server.asked, list(tmp_path.iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("fault", ["503", "429", "broken", "silent"])
+def test_a_passing_fault_is_tried_again_after_growing_pauses(tmp_path, server, publish, fault):
+    publish(f"twice-{fault}")
+    assert fetch("sample.arff", tmp_path).read_bytes() == CONTENT
+    assert server.pauses == [1, 2]
+
+
+@pytest.mark.parametrize(("fault", "attempts"), [("503", 6), ("404", 1), ("altered", 1)])
+def test_only_a_passing_fault_is_tried_again(tmp_path, server, publish, fault, attempts):
+    publish(fault)
+    with pytest.raises(InputError):
+        fetch("sample.arff", tmp_path)
+    assert len(server.asked) == attempts
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_a_file_can_be_shared_and_a_copy_is_quiet(tmp_path, publish, monkeypatch, capfd, is_local):
+    publish("good")
+    write(tmp_path / "sample.arff", CONTENT).chmod(0o400)
+    monkeypatch.setenv(MIRROR_VARIABLE, str(tmp_path) if is_local else "")
+    umask = os.umask(0o002)
+    try:
+        assert fetch("sample.arff", tmp_path / "raw").stat().st_mode & 0o777 == 0o664
+    finally:
+        os.umask(umask)
+    assert ("Downloading" not in "".join(capfd.readouterr())) == is_local

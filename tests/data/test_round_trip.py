@@ -1,6 +1,7 @@
 """Other libraries write random data, and the readers must return it exactly."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import arff
 import numpy as np
@@ -14,7 +15,9 @@ from scipy.sparse import coo_matrix
 from sklearn.datasets import dump_svmlight_file
 
 from boostseq import InputError, load_dataset
-from boostseq.data.text import find_encoding
+from boostseq.data.formats.contents import Contents
+from boostseq.data.limits import Limits
+from boostseq.data.options import LoadOptions
 
 NUMBERS = st.floats(allow_infinity=False, allow_nan=False) | st.sampled_from([0.0, 1.234, np.nan])
 NAMES = st.text("abé,;'\"%{}=<>|/# ", max_size=5).map(lambda text: " ".join(f"x{text}z".split()))
@@ -116,9 +119,9 @@ def test_a_damaged_file_loads_or_is_refused_without_a_traceback(folder, suffix, 
 
 @settings(max_examples=200)
 @given(
-    st.text(st.characters(codec="utf-8", exclude_characters="\ufeff\0")),
+    st.text(st.characters(codec="utf-8", exclude_characters="\ufeff\0"), min_size=1),
     st.sampled_from(["utf-8", "utf-16"]),
 )
 def test_unicode_text_is_never_taken_for_a_code_page(text, encoding):
     content = text.encode(encoding)
-    assert content.decode(find_encoding(content, "a.txt")) == text
+    assert content.decode(Contents(Path("a"), content, LoadOptions(), Limits()).encoding) == text

@@ -270,3 +270,12 @@ def test_a_row_that_starts_with_a_number_sign_is_no_comment(tmp_path):
 def test_letters_that_are_no_pair_of_truth_values_stay_categories(tmp_path):
     data = load_dataset(write(tmp_path / "a.csv", "k,y\nF,1\nN,0\nT,1\nF,0\n"), last_labels=1)
     assert data.feature_names == ["k=F", "k=N", "k=T"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("n_plain_rows", [1, 30_000])
+def test_a_single_accent_at_the_very_end_decides_the_encoding(tmp_path, encoding, n_plain_rows):
+    text = "x,g\n" + "1,tea;water\n" * n_plain_rows + "2,café"
+    data = load_dataset(write(tmp_path / "a.csv", text.encode(encoding)), tags="g")
+    assert data.label_names == ["café", "tea", "water"]
+    assert bool(data.notes) == (encoding == "cp1252")

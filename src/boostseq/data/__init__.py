@@ -1,1 +1,1 @@
-"""The catalogue, downloads, file readers and folds."""
+"""Data sets and folds. `loading` leads from `catalogue` through `formats` to `columns`."""

@@ -2,7 +2,22 @@
 
 from dataclasses import dataclass
 
-from boostseq.arrays import Array, Features, Labels
+import numpy as np
+from scipy import sparse
+
+from boostseq.arrays import Array, Features, Floats, Labels
+
+
+def canonical(X: Floats | sparse.sparray) -> Features:
+    """`X` in the one layout that `Features` describes."""
+    if isinstance(X, np.ndarray):
+        return np.ascontiguousarray(X)
+    X = sparse.csr_array(X)
+    X.eliminate_zeros()
+    X.sort_indices()
+    if X.nnz < 2**31:  # scikit-learn's trees and SVMs take no wider indices.
+        X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    return X
 
 
 @dataclass(frozen=True, eq=False)

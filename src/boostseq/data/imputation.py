@@ -2,28 +2,8 @@
 
 import numpy as np
 
-from boostseq.arrays import Features, Floats
-
-
-def _stored(X: Features) -> Floats:
-    return X if isinstance(X, np.ndarray) else X.data
-
-
-def _column_means(X: Features) -> Floats:
-    missing, known = X.copy(), X.copy()
-    _stored(missing)[...] = np.isnan(_stored(X))
-    _stored(known)[np.isnan(_stored(X))] = 0
-    counts = X.shape[0] - missing.sum(axis=0)
-    return np.asarray(known.sum(axis=0) / np.maximum(counts, 1))
-
-
-def _filled(X: Features, means: Floats) -> Features:
-    if isinstance(X, np.ndarray):
-        return np.where(np.isnan(X), means, X)
-    X = X.copy()
-    X.data = np.where(np.isnan(X.data), means[X.indices], X.data)
-    X.eliminate_zeros()
-    return X
+from boostseq.arrays import Features
+from boostseq.data.dataset import canonical
 
 
 def impute(X_train: Features, X_test: Features) -> tuple[Features, Features]:
@@ -31,7 +11,11 @@ def impute(X_train: Features, X_test: Features) -> tuple[Features, Features]:
 
     The inputs are not changed, and are returned as they are if nothing is missing.
     """
-    if not (np.isnan(_stored(X_train)).any() or np.isnan(_stored(X_test)).any()):
+    if not any(
+        np.isnan(X if isinstance(X, np.ndarray) else X.data).any() for X in (X_train, X_test)
+    ):
         return X_train, X_test
-    means = _column_means(X_train)
-    return _filled(X_train, means), _filled(X_test, means)
+    from sklearn.impute import SimpleImputer
+
+    imputer = SimpleImputer(keep_empty_features=True).set_output(transform="default").fit(X_train)
+    return canonical(imputer.transform(X_train)), canonical(imputer.transform(X_test))

@@ -1,6 +1,7 @@
-"""`load_dataset`: a catalogue name or a file, as a `Dataset`."""
+"""The one way from a name or a file to a `Dataset`: open, parse, choose labels, encode."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,87 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from boostseq.arrays import Features
-from boostseq.data.benchmark_sets import load_benchmark
-from boostseq.data.catalogue import CATALOGUE, data_folder
-from boostseq.data.contents import Contents
+from boostseq.data.catalogue import CATALOGUE, CatalogueEntry, data_folder
+from boostseq.data.columns import matching
+from boostseq.data.columns.encoding import feature_matrix, feature_names, label_matrix, stack_rows
+from boostseq.data.columns.lookup import match_columns, with_tidy_texts
+from boostseq.data.columns.roles import ID_NAMES, Roles, assign_roles
+from boostseq.data.columns.tags import tag_matrix
 from boostseq.data.dataset import Dataset
-from boostseq.data.download import fetch
+from boostseq.data.formats import uncompressed_name
+from boostseq.data.formats.contents import Contents
 from boostseq.data.limits import Limits
 from boostseq.data.options import LoadOptions
 from boostseq.data.sources import data_files, existing_file, is_catalogue_name
-from boostseq.data.table import Column
-from boostseq.data.user_files import UserFiles, encode_like, find_identifiers, read_matching
+from boostseq.data.table import Column, Table
+
+
+def _open(source: str | Path, entry: CatalogueEntry | None, options: LoadOptions) -> list[Contents]:
+    """The training file, then the test file if there is one."""
+    if entry is None:
+        return [Contents.read(path, options) for path in data_files(source, options)]
+    from boostseq.data.download import fetch
+
+    paths = {file.name: fetch(file.name, data_folder(options.data_dir)) for file in entry.files}
+    # A pinned file needs none of the user's limits.
+    own = {"name": options.name or entry.name, "limits": asdict(Limits()), **entry.options}
+    own |= {"labels": paths[entry.label_file]} if entry.label_file else {}
+    checked = LoadOptions.from_keywords(own)
+    options = replace(options, **{option: getattr(checked, option) for option in own})
+    return [Contents.read(paths[part], options) for part in entry.parts]
+
+
+def _parse_training(file: Contents, id_is_optional: bool) -> tuple[Table, Roles]:
+    options, id_column = file.options, file.options.id_column
+    texts = [options.tags, id_column, *options.ignore_columns, *options.nominal_columns]
+    # ARFF declares its types, and a numeric attribute "id" may be a word's count.
+    texts += () if file.format == "arff" else ID_NAMES
+    table = file.parse(matching.any_of(texts))
+    if id_is_optional and id_column is not None and not match_columns(table, [id_column]):
+        id_column = None
+    roles = assign_roles(table, file, id_column)
+    if roles.id_column is not None and table.column(roles.id_column).categories is None:
+        # Found among the numbers: read it again, to keep leading zeros and long numbers.
+        table = file.parse(matching.any_of([*texts, roles.id_column]))
+    return with_tidy_texts(table, (feature.name for feature in roles.features)), roles
+
+
+def _parse(parts: list[Contents], new_rows: list[Contents]) -> tuple[list[Table], Roles]:
+    """A table for each file, and the roles of the training file's columns."""
+    first, files = parts[0], parts + new_rows
+    if libsvm := next((file for file in files if file.format == "libsvm"), None):
+        tables = libsvm.reader.read_together(files, len(parts))
+        return tables, assign_roles(tables[0], first, first.options.id_column)
+    train, roles = _parse_training(first, id_is_optional=bool(new_rows))
+    labels = roles.labels if first.options.tags is None else []
+    tests = [matching.read_matching(file, roles.features, labels) for file in parts[1:]]
+    return [train, *tests, *(matching.read_matching(f, roles.features) for f in new_rows)], roles
+
+
+def _encode(parts: list[Table], roles: Roles, options: LoadOptions) -> Dataset:
+    """The training part and, if there is one, the test part below it."""
+    train, limits = parts[0], Limits.resolve(options.limits)
+    tables = [train, *(matching.aligned(test, train, roles) for test in parts[1:])]
+    notes = [*train.notes, *roles.notes, *(note for test in tables[1:] for note in test.notes)]
+    if options.tags is None:
+        Y, label_names = label_matrix(tables, roles.labels, limits), roles.labels
+    else:
+        Y, label_names = tag_matrix(tables, roles.labels[0], options.tag_separator, limits, notes)
+    ids = None
+    if roles.id_column is not None and all(roles.id_column in table.positions for table in tables):
+        ids = [text for table in tables for text in table.texts(roles.id_column)]
+    return Dataset(
+        options.name or uncompressed_name(train.path).stem,
+        stack_rows([feature_matrix(table, roles.features, limits) for table in tables]),
+        Y,
+        feature_names(roles.features),
+        label_names,
+        n_train=train.n_rows if len(tables) > 1 else None,
+        ids=ids,
+        id_column=roles.id_column,
+        n_source_features=len(roles.features),
+        notes=tuple(notes),
+    )
 
 
 def load_dataset(source: str | Path, **options: Any) -> Dataset:
@@ -60,10 +132,11 @@ def load_dataset(source: str | Path, **options: Any) -> Dataset:
     ((1797, 64), ['top', 'upper_right'])
     """
     checked = LoadOptions.from_keywords(options)
-    if is_catalogue_name(source, checked):
-        data = load_benchmark(str(source), checked.data_dir)
-        return replace(data, name=checked.name or data.name)
-    return UserFiles(data_files(source, checked), checked).dataset()
+    entry = CATALOGUE[str(source)] if is_catalogue_name(source, checked) else None
+    if entry and entry.builder:
+        return replace(import_module(entry.builder).build(), name=checked.name or entry.name)
+    parts = _open(source, entry, checked)
+    return _encode(*_parse(parts, []), parts[0].options)
 
 
 def load_for_prediction(
@@ -74,22 +147,20 @@ def load_for_prediction(
     The features are matched by name and encoded like the data set's, with NaN where missing.
     Labels in `new_rows` are not read. The data set's `id_column` names the identifiers.
     """
-    checked, new_path = LoadOptions.from_keywords(options), existing_file(new_rows)
+    checked = LoadOptions.from_keywords(options)
+    new_file = Contents.read(existing_file(new_rows), checked)
     entry = CATALOGUE.get(train) if isinstance(train, str) else None
-    if entry and entry.label_file is None:
-        data = load_benchmark(entry.name)
+    if entry and entry.builder:
+        data = load_dataset(entry.name)
         features = [Column(name) for name in data.feature_names]
-        table = read_matching(Contents.read(new_path, checked), features)
+        table = matching.read_matching(new_file, features)
     else:
-        if entry:
-            *parts, xml = (fetch(file.name, data_folder(checked.data_dir)) for file in entry.files)
-            checked = replace(checked, labels=xml, name=entry.name)
-        else:
-            parts = data_files(train, checked)
-        files = UserFiles(parts, checked, new_path)
-        data, features, table = files.dataset(), files.roles.features, files.new_rows[0]
-    X = encode_like(table, features, Limits.resolve(checked.limits))
+        parts = _open(train, entry, checked)
+        (*tables, table), roles = _parse(parts, [new_file])
+        data, features = _encode(tables, roles, parts[0].options), roles.features
+    X = matching.encode_like(table, features, new_file.limits)
     if not isinstance(data.X, np.ndarray):
         X = csr_array(X)
-    id_column, ids = find_identifiers(table, features, checked.id_column, data.id_column)
-    return replace(data, id_column=id_column), X, ids
+    id_column, ids = matching.find_identifiers(table, features, checked.id_column, data.id_column)
+    notes = (*data.notes, *table.notes, *matching.unseen_values(table, features))
+    return replace(data, id_column=id_column, notes=notes), X, ids

@@ -1,10 +1,28 @@
-"""Comparing names and texts as people type them."""
+"""Comparing names and texts as people type them, and quoting them in messages."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 # What stands for a missing value in any column of a table, once folded.
 MISSING_MARKS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
+TRUTH_VALUES = {
+    **dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0),
+    **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0),
+}
+
+
+def excerpt(text: object) -> str:
+    """Quote a piece of a file for a message, cut short if it is long."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    """Quote the names for a message, or the first and last of them."""
+    if len(names) <= most:
+        return ", ".join(map(excerpt, names))
+    ends = f"{listing(names[: most // 2])} ... {listing(names[-most // 2 :])}"
+    return f"{ends} ({len(names)} in all)"
 
 
 def tidy(text: str) -> str:

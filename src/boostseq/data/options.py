@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from boostseq.data.formats import FORMATS
 from boostseq.data.limits import Limits
 from boostseq.errors import InputError, unknown_name
 
-FORMATS = ("arff", "csv", "xlsx", "parquet", "libsvm")
 LABEL_OPTIONS = ("labels", "first_labels", "last_labels", "tags")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 

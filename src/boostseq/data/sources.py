@@ -1,22 +1,25 @@
-"""Which files a load reads, found without reading them."""
+"""Which files and which code a load depends on, found without loading."""
 
+import hashlib
+import json
 import re
 from pathlib import Path
 from typing import Any
 
+from xopen import xopen
+
 from boostseq.data.catalogue import CATALOGUE, data_folder
+from boostseq.data.formats import FORMATS, stated_format, uncompressed_name
 from boostseq.data.options import LoadOptions
 from boostseq.errors import InputError, unknown_name
 from boostseq.fingerprint import source_hash
 
-_COMPRESSED = (".gz", ".bz2", ".xz")
 _PART = re.compile(r"[-_. ](train|test|training|testing)(?![a-z])", re.IGNORECASE)
 _CATALOGUE_OPTIONS = ("name", "data_dir", "limits")
-
-
-def uncompressed_name(path: Path) -> Path:
-    """`path` without the suffix of a compression format."""
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+# These say where files and readers are, or refuse a file. None of them changes an array.
+_WITHOUT_EFFECT = [
+    f"boostseq.data.{name}" for name in ("catalogue", "download", "formats", "limits")
+]
 
 
 def is_catalogue_name(source: str | Path, options: LoadOptions) -> bool:
@@ -76,9 +79,36 @@ def input_files(source: str | Path, **keywords: Any) -> list[Path]:
     return [*files, *filter(None, [label_file(files[0], options)])]
 
 
+def _format_of(path: Path, options: LoadOptions) -> str | None:
+    try:
+        with xopen(path, "rb", threads=0) as stream:
+            return stated_format(path, stream.read(16), options.format)
+    except Exception:  # Loading will say what is wrong with the file.
+        return None
+
+
 def code_hash(source: str | Path, **keywords: Any) -> str:
-    """A hash of the code that `load_dataset` passes through with these arguments."""
-    fetching = ("boostseq.data.catalogue", "boostseq.data.download", "boostseq.fingerprint")
-    if is_catalogue_name(source, LoadOptions.from_keywords(keywords)):
-        return source_hash("boostseq.data.benchmark_sets", skip=fetching)
-    return source_hash("boostseq.data.loading", skip=fetching)
+    """A hash of the code that `load_dataset` passes through, and of a catalogue set's options.
+
+    A file whose format only its text tells counts every reader.
+    """
+    options, recipe = LoadOptions.from_keywords(keywords), ""
+    if is_catalogue_name(source, options):
+        entry = CATALOGUE[str(source)]
+        if entry.builder:
+            return source_hash(entry.builder)
+        options = LoadOptions.from_keywords({"labels": entry.label_file, **entry.options})
+        formats = {stated_format(Path(part), b"", options.format) for part in entry.parts}
+        has_xml = entry.label_file is not None
+        recipe = json.dumps([entry.parts, entry.label_file, entry.options], sort_keys=True)
+    else:
+        parts = data_files(source, options)
+        formats = {_format_of(part, options) for part in parts}
+        has_xml = label_file(parts[0], options) is not None
+    is_used = {f.reader: name in formats or None in formats for name, f in FORMATS.items()} | {
+        "boostseq.data.formats.label_xml": has_xml,
+        "boostseq.data.columns.tags": options.tags is not None,
+    }
+    shared = source_hash("boostseq.data.loading", skip=[*_WITHOUT_EFFECT, *is_used])
+    own = source_hash(*filter(is_used.get, is_used), skip=_WITHOUT_EFFECT)
+    return hashlib.sha256((shared + own + recipe).encode()).hexdigest()[:16]

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from boostseq.arrays import Features
-from boostseq.data.column_lookup import listing
 from boostseq.data.dataset import Dataset
+from boostseq.data.names import listing
 
 
 def describe(data: Dataset) -> dict[str, int | float | bool | None]:

@@ -9,13 +9,8 @@ import numpy as np
 from scipy.sparse import csc_array, issparse
 
 from boostseq.arrays import Array, Floats
+from boostseq.data.names import excerpt
 from boostseq.errors import InputError
-
-
-def excerpt(text: object) -> str:
-    """Quote a piece of a file for a message, cut short if it is long."""
-    text = str(text)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +61,18 @@ class Table:
         cells = np.zeros(self.n_rows)
         cells[self.values.indices[stored]] = self.values.data[stored]
         return cells
+
+    def texts(self, name: str) -> list[str]:
+        """One column's cells as text, with "" where a value is missing."""
+        categories = self.column(name).categories
+        return [
+            ""
+            if np.isnan(cell)
+            else f"{cell:.17g}"
+            if categories is None
+            else categories[int(cell)]
+            for cell in self.cells(name)
+        ]
 
     @property
     def is_sparse(self) -> bool:

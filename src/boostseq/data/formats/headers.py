@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from boostseq.data.cell_values import looks_like_value
+from boostseq.data.formats.cell_values import looks_like_value
 from boostseq.data.names import tidy
 from boostseq.errors import InputError
 

@@ -11,12 +11,12 @@ from zipfile import ZipFile
 
 from openpyxl import load_workbook
 
-from boostseq.data.contents import AsText, Contents
-from boostseq.data.grids import read_grid
-from boostseq.data.headers import Row, filled
-from boostseq.data.label_xml import XmlScanner
-from boostseq.data.names import folded
-from boostseq.data.table import Table, excerpt
+from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.formats.grids import read_grid
+from boostseq.data.formats.headers import Row, filled
+from boostseq.data.formats.label_xml import XmlScanner
+from boostseq.data.names import excerpt, folded
+from boostseq.data.table import Table
 from boostseq.errors import InputError, unknown_name
 
 _SAMPLE_ROWS = 60
@@ -152,7 +152,7 @@ def _read(file: Contents, as_text: AsText) -> Table:
     return table
 
 
-def read_workbook(file: Contents, as_text: AsText) -> Table:
+def read(file: Contents, as_text: AsText) -> Table:
     """Read the sheet that the options name, or the only one with a table."""
     try:
         with warnings.catch_warnings():

@@ -1,30 +1,33 @@
-"""A data file's bytes after decompression, within the limits, and what format they are in."""
+"""Opening a data file: its bytes after decompression, within the limits, its format and text."""
 
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 
+import chardet
 from xopen import xopen
 
+from boostseq.data.formats import FORMATS, stated_format
 from boostseq.data.limits import Limits
+from boostseq.data.names import excerpt
 from boostseq.data.options import LoadOptions
-from boostseq.data.sources import uncompressed_name
-from boostseq.data.text import find_encoding
+from boostseq.data.table import Table
 from boostseq.errors import InputError
 
 # Whether the column of this name keeps its text even if it looks like numbers.
 AsText = Callable[[str], bool]
 
-_SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
-_SUFFIXES = {
-    ".arff": "arff", ".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".parquet": "parquet",
-    ".libsvm": "libsvm", ".svm": "libsvm", ".svmlight": "libsvm",
-}  # fmt: skip
+# A table has too few words to tell one legacy code page from another.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _NOT_READ = {
+    b"version https://git-lfs": "a Git LFS pointer, not the data. Fetch it with git lfs pull",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
     b"\x93NUMPY": "a NumPy file. Save the data as CSV or Parquet",
     **dict.fromkeys(
@@ -70,9 +73,7 @@ class Contents:
 
     @cached_property
     def format(self) -> str:
-        suffix = uncompressed_name(self.path).suffix.lower()
-        known = _SIGNATURES.get(self.content[:4]) or self.options.format or _SUFFIXES.get(suffix)
-        if known:
+        if known := stated_format(self.path, self.content, self.options.format):
             return known
         start = [line.strip() for line in islice(self.lines(), 1000)]
         if any(line.lower().startswith(("@relation", "@attribute")) for line in start):
@@ -101,22 +102,50 @@ class Contents:
     @cached_property
     def encoding(self) -> str:
         self._check_text_size()
-        return find_encoding(self.content, self.path, self.options.encoding)
-
-    @property
-    def encoding_notes(self) -> tuple[str, ...]:
-        if self.format in _SIGNATURES.values() or self.options.encoding:
-            return ()
-        note = f"{self.path.name}: read as Windows-1252. If accents look wrong, give an encoding."
-        return (note,) if self.encoding == "cp1252" else ()
+        if self.options.encoding:
+            return self.options.encoding
+        # Without line ends, a last letter such as é would pass for UTF-8 that is cut short.
+        ended = self.content + (b"\n" * 4 if self.content[-1] > 127 else b"")
+        found = chardet.detect(ended, max_bytes=len(ended), include_encodings=_ENCODINGS)
+        return found["encoding"] or "utf-8"
 
     def lines(self) -> Iterator[str]:
         """The text line by line, whatever ends its lines, without byte-order marks."""
-        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(self.content), self.encoding), 1):
-            if "\0" in line:
-                raise InputError(
-                    f"{self.path}, line {number}: a zero byte, so this is not text. For UTF-16 "
-                    "without a byte-order mark, give the option encoding, such as utf-16-le."
-                )
-            # DOS programs end a file with Ctrl-Z.
-            yield line.removeprefix("\ufeff").removesuffix("\x1a")
+        try:
+            text = io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
+            for number, line in enumerate(text, 1):
+                if "\0" in line:
+                    raise InputError(
+                        f"{self.path}, line {number}: a zero byte, so this is not text. For UTF-16 "
+                        "without a byte-order mark, give the option encoding, such as utf-16-le."
+                    )
+                # DOS programs end a file with Ctrl-Z.
+                yield line.removeprefix("\ufeff").removesuffix("\x1a")
+        except UnicodeDecodeError as error:
+            at = self.content.find(error.object) + error.start
+            number = self.content.count(b"\n", 0, at) + 1
+            raise InputError(
+                f"{self.path}, line {number}: not text in the encoding {self.encoding}. Save the "
+                "file as UTF-8, or name the right one with the option encoding."
+            ) from error
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"{self.path}: cannot use the encoding {self.encoding!r}: {error}."
+            ) from error
+
+    @property
+    def reader(self) -> ModuleType:
+        return import_module(FORMATS[self.format].reader)
+
+    def parse(self, as_text: AsText) -> Table:
+        """Read a file in any format that names its columns, which is all but LIBSVM."""
+        table: Table = self.reader.read(self, as_text)
+        name, count = Counter(column.name for column in table.columns).most_common(1)[0]
+        if count > 1:
+            raise InputError(
+                f"{self.path}: {count} columns are named {excerpt(name)}. Rename them."
+            )
+        if FORMATS[self.format].signature or self.options.encoding or "1252" not in self.encoding:
+            return table
+        note = f"{self.path.name}: read as Windows-1252. If accents look wrong, give an encoding."
+        return replace(table, notes=(note, *table.notes))

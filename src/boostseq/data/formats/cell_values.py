@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boostseq.arrays import Floats
-from boostseq.data.matrices import TRUTH_VALUES
-from boostseq.data.names import MISSING_MARKS, are_letter_codes, folded
-from boostseq.data.table import Column, excerpt
+from boostseq.data.names import MISSING_MARKS, TRUTH_VALUES, are_letter_codes, excerpt, folded
+from boostseq.data.table import Column
 from boostseq.errors import InputError
 
 _NO_NUMBER = pa.array([*MISSING_MARKS, "none", "-", "--", "\u2013", "\u2014", ".", "n.a."])

@@ -4,17 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from boostseq.data.names import folded, tidy
-from boostseq.data.table import Column, Table, excerpt
+from boostseq.data.names import folded, listing, tidy
+from boostseq.data.table import Column, Table
 from boostseq.errors import InputError, unknown_name
-
-
-def listing(names: Sequence[str], most: int = 12) -> str:
-    """Quote the names for a message, or the first and last of them."""
-    if len(names) <= most:
-        return ", ".join(map(excerpt, names))
-    ends = f"{listing(names[: most // 2])} ... {listing(names[-most // 2 :])}"
-    return f"{ends} ({len(names)} in all)"
 
 
 def match_columns(table: Table, names: Iterable[str]) -> dict[str, str]:

@@ -7,14 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostseq.data.column_lookup import find_columns, listing
-from boostseq.data.contents import Contents
-from boostseq.data.label_xml import read_label_names
-from boostseq.data.matrices import TRUTH_VALUES, indicated_categories, numbers
-from boostseq.data.names import MISSING_MARKS, are_letter_codes, folded, tidy
+from boostseq.data.columns.encoding import indicated_categories, numbers
+from boostseq.data.columns.lookup import find_columns
+from boostseq.data.formats.contents import Contents
+from boostseq.data.formats.label_xml import read_label_names
+from boostseq.data.names import (
+    MISSING_MARKS,
+    TRUTH_VALUES,
+    are_letter_codes,
+    excerpt,
+    folded,
+    listing,
+    tidy,
+)
 from boostseq.data.sources import label_file
-from boostseq.data.table import Column, Table, excerpt
-from boostseq.data.tags import SEPARATORS
+from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
 
 # The last three are what pandas and R call an index that has no name.
@@ -41,7 +48,7 @@ def _labels_unknown(table: Table) -> InputError:
     for column in table.columns[:5000] + table.columns[5000:][-5000:]:
         if np.isin(numbers(table, column.name), (0, 1)).all():
             binary.append(column.name)
-        elif any(mark in text for text in column.categories or () for mark in SEPARATORS):
+        elif any(mark in text for text in column.categories or () for mark in ";|,\n"):
             tagged.append(column.name)
     found = [f"Columns with only 0 and 1, or yes and no: {listing(binary, 30)}."] if binary else []
     found += [f"Columns that look like tags: {listing(tagged)}."] if tagged else []

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boostseq.data.cell_values import ColumnReader, looks_like_value
-from boostseq.data.contents import AsText, Contents
-from boostseq.data.headers import Header, Row, filled, find_header, is_comment
-from boostseq.data.names import folded, tidy
-from boostseq.data.table import Table, excerpt
+from boostseq.data.formats.cell_values import ColumnReader, looks_like_value
+from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.formats.headers import Header, Row, filled, find_header, is_comment
+from boostseq.data.names import excerpt, folded, tidy
+from boostseq.data.table import Table
 from boostseq.errors import InputError
 
 _SAMPLE_ROWS = 60

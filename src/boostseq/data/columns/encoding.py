@@ -7,13 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Features, Floats, Labels
+from boostseq.data.dataset import canonical
 from boostseq.data.limits import Limits
-from boostseq.data.table import Column, Table, excerpt
-
-TRUTH_VALUES = {
-    **dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), 0.0),
-    **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), 1.0),
-}
+from boostseq.data.names import TRUTH_VALUES, excerpt
+from boostseq.data.table import Column, Table
 
 
 def _number(text: str) -> float:
@@ -109,35 +106,28 @@ def feature_matrix(table: Table, features: Sequence[Column], limits: Limits) -> 
     _refuse_infinity(table, names, ready)
     blocks = [ready, *(_encode(table, features[index]) for index in np.flatnonzero(~is_ready))]
     if len(blocks) == 1:
-        return _canonical(ready)
+        return canonical(ready)
     file_order = np.argsort(np.argsort(~is_ready.repeat(sizes), kind="stable"))
     if table.is_sparse:
-        return _canonical(sparse.hstack([*map(sparse.csc_array, blocks)], "csc")[:, file_order])
-    return _canonical(np.hstack(blocks).take(file_order, axis=1))
+        return canonical(sparse.hstack([*map(sparse.csc_array, blocks)], "csc")[:, file_order])
+    return canonical(np.hstack(blocks).take(file_order, axis=1))
 
 
-def label_matrix(table: Table, names: Sequence[str], limits: Limits) -> Labels:
-    """The named columns, which hold 0/1, true/false or yes/no."""
-    limits.check("max_cells", table.n_rows * len(names), table.path, "label values")
-    Y = np.empty((len(names), table.n_rows), dtype=np.int8)
+def label_matrix(tables: Sequence[Table], names: Sequence[str], limits: Limits) -> Labels:
+    """The named columns of all `tables`, which hold 0/1, true/false or yes/no."""
+    for table in tables:
+        limits.check("max_cells", table.n_rows * len(names), table.path, "label values")
+    Y = np.empty((len(names), sum(table.n_rows for table in tables)), dtype=np.int8)
     for label, name in enumerate(names):
-        values = numbers(table, name)
-        if len(wrong := np.flatnonzero((values != 0) & (values != 1))):
-            cause = "cannot be a label. Labels to train or test on are 0/1, true/false or yes/no."
-            raise table.error(wrong[0], name, cause)
-        Y[label] = values
+        parts = [numbers(table, name) for table in tables]
+        for table, values in zip(tables, parts, strict=True):
+            if len(wrong := np.flatnonzero((values != 0) & (values != 1))):
+                cause = (
+                    "cannot be a label. Labels to train or test on are 0/1, true/false or yes/no."
+                )
+                raise table.error(wrong[0], name, cause)
+        Y[label] = np.concatenate(parts)
     return np.ascontiguousarray(Y.T)
-
-
-def _canonical(X: Floats | sparse.sparray) -> Features:
-    if isinstance(X, np.ndarray):
-        return np.ascontiguousarray(X)
-    X = sparse.csr_array(X)
-    X.eliminate_zeros()
-    X.sort_indices()
-    if X.nnz < 2**31:  # scikit-learn's trees and SVMs take no wider indices.
-        X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
-    return X
 
 
 def stack_rows(parts: Sequence[Features]) -> Features:
@@ -145,5 +135,5 @@ def stack_rows(parts: Sequence[Features]) -> Features:
     if len(parts) == 1:
         return parts[0]
     if any(map(sparse.issparse, parts)):
-        return _canonical(sparse.vstack([*map(sparse.csr_array, parts)]))
+        return canonical(sparse.vstack([*map(sparse.csr_array, parts)]))
     return np.vstack(parts)

@@ -1,7 +1,7 @@
 """Reading ARFF, dense or sparse, as Weka, Mulan and MEKA write it."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from math import nan
 from operator import call
@@ -11,9 +11,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from boostseq.data.arff_syntax import Attribute, parse_attribute, parse_label_count, parse_row
+from boostseq.data.formats.arff_syntax import (
+    Attribute,
+    parse_attribute,
+    parse_label_count,
+    parse_row,
+)
+from boostseq.data.formats.contents import AsText, Contents
 from boostseq.data.limits import Limits
-from boostseq.data.table import Column, Table, excerpt
+from boostseq.data.names import excerpt
+from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
 
 NumberedLines = Iterator[tuple[int, str]]
@@ -29,7 +36,7 @@ class _GrowingCodes(dict[str, int]):
 class _Converter:
     """Turns a row's texts into numbers and category indices."""
 
-    def __init__(self, attributes: list[Attribute], as_text: Callable[[str], bool], sparse: bool):
+    def __init__(self, attributes: list[Attribute], as_text: AsText, sparse: bool):
         self.attributes = attributes
         self.texts: dict[str, _GrowingCodes] = {}
         self.converters: list[Callable[[Any], float]] = []
@@ -73,14 +80,6 @@ class _Converter:
         ]
 
 
-def _content(lines: Iterable[str], path: Path, limits: Limits) -> NumberedLines:
-    for number, line in enumerate(lines, 1):
-        if len(line) > limits.max_line_length:
-            limits.check("max_line_length", len(line), f"{path}, line {number}", "characters")
-        if (text := line.strip().removeprefix("\ufeff")) and not text.startswith("%"):
-            yield number, text
-
-
 def _read_header(
     content: NumberedLines, path: Path, limits: Limits
 ) -> tuple[list[Attribute], int | None]:
@@ -109,18 +108,15 @@ def _read_header(
     raise InputError(f"{path}: there is no @data line. The file is empty, cut short or not ARFF.")
 
 
-def read_arff(
-    lines: Iterable[str],
-    path: Path,
-    limits: Limits,
-    as_text: Callable[[str], bool] = lambda name: False,
-) -> Table:
-    """Read the `lines` of the file at `path`. The table is sparse if its first row is.
+def read(file: Contents, as_text: AsText) -> Table:
+    """The table is sparse if its first row is.
 
     A nominal value becomes its index, so that an omitted one is the first declared, as in Weka.
     Numeric attributes whose name `as_text` accepts keep their text.
     """
-    content = _content(lines, path, limits)
+    path, limits = file.path, file.limits
+    stripped = enumerate(map(str.strip, file.lines()), 1)
+    content = ((number, text) for number, text in stripped if text and text[0] != "%")
     attributes, label_count = _read_header(content, path, limits)
     rows = ((number, text) for number, text in content if text.strip(", \t"))
     first = next(rows, None)

@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from boostseq.arrays import Floats
-from boostseq.data.cell_values import ColumnReader, text_column, to_floats
-from boostseq.data.contents import AsText, Contents
-from boostseq.data.names import tidy
-from boostseq.data.table import Column, Table, excerpt
+from boostseq.data.formats.cell_values import ColumnReader, text_column, to_floats
+from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.names import excerpt, tidy
+from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -94,7 +94,7 @@ def _read(file: Contents, as_text: AsText) -> Table:
     return Table(file.path, list(columns), np.array(values).T, range(1, len(stored) + 1), "row")
 
 
-def read_parquet(file: Contents, as_text: AsText) -> Table:
+def read(file: Contents, as_text: AsText) -> Table:
     """Read numbers, booleans, dates, texts and lists of tags. A list becomes its JSON text."""
     try:
         return _read(file, as_text)

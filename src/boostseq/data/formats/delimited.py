@@ -2,46 +2,30 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from boostseq.data.contents import AsText, Contents
-from boostseq.data.grids import read_grid
-from boostseq.data.headers import Row
+from clevercsv import Detector
+
+from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.formats.grids import read_grid
+from boostseq.data.formats.headers import Row
 from boostseq.data.table import Table
 from boostseq.errors import InputError
 
-_SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-
-
-def _agreement(sample: list[str], separator: str) -> int:
-    """How many of the lines `separator` splits into the same number of cells."""
-    try:
-        rows = csv.reader(sample, delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    except csv.Error:
-        return 0
-    return max(widths.values(), default=0)
+# Quoted cells, lists of tags and spaces that align columns say nothing about the separator.
+_ENCLOSED = re.compile(r'"(?:[^"]|"")*+"|\[[^\[\]\n]*+\]')
+_PADDING = re.compile(r" *+([,;\t|\n]) *+|( ) *+")
 
 
 def _find_separator(sample: list[str]) -> str:
     if hint := sample and _EXCEL_HINT.fullmatch(sample[0]):
         return hint[1]
-    agreement = {separator: _agreement(sample, separator) for separator in _SEPARATORS}
-    most = max(agreement.values())
-    if _agreement([line.strip() for line in sample], " ") == len(sample) > 2 * most:
-        return " "
-    # Tags and decimal commas can outnumber the separators, which misleads a detector on its own.
-    best = [separator for separator in _SEPARATORS if agreement[separator] == most]
-    if len(best) > 1 and most:
-        from clevercsv import Detector
-
-        dialect = Detector().detect("\n".join(line[:500] for line in sample), delimiters=best)
-        if dialect and dialect.delimiter in best:
-            return str(dialect.delimiter)
-    return best[0]
+    text = _PADDING.sub(r"\1\2", _ENCLOSED.sub("x", "".join(sample)[:30_000].lstrip(" ")))
+    # Any sentence has spaces, so they are no rival to a mark that only tables have.
+    marks = ",;\t|" if re.search("[;\t|]", text) else ", "
+    return getattr(Detector().detect(text, marks), "delimiter", None) or ","
 
 
 def _rows(file: Contents, lines: Iterable[str], separator: str, quote: str) -> Iterator[Row]:
@@ -66,7 +50,7 @@ def _rows(file: Contents, lines: Iterable[str], separator: str, quote: str) -> I
         ) from error
 
 
-def read_delimited(file: Contents, as_text: AsText) -> Table:
+def read(file: Contents, as_text: AsText) -> Table:
     """Read a file whose cells are set apart by commas, semicolons, tabs, bars or spaces."""
     sample = list(islice(filter(str.strip, file.lines()), 60))
     separator = file.options.separator or _find_separator(sample)

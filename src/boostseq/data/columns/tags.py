@@ -11,8 +11,8 @@ import numpy as np
 
 from boostseq.arrays import Labels
 from boostseq.data.limits import Limits
-from boostseq.data.names import folded, tidy
-from boostseq.data.table import Table, excerpt
+from boostseq.data.names import MISSING_MARKS, excerpt, folded, listing, tidy
+from boostseq.data.table import Table
 from boostseq.errors import InputError
 
 SEPARATORS = ";|,\n"
@@ -58,7 +58,7 @@ def _find_separator(texts: Iterable[str], where: str) -> str:
 
 
 def tag_matrix(
-    tables: Sequence[Table], name: str, separator: str | None, limits: Limits
+    tables: Sequence[Table], name: str, separator: str | None, limits: Limits, notes: list[str]
 ) -> tuple[Labels, list[str]]:
     """The labels of all rows of `tables`, and their names in alphabetical order.
 
@@ -94,4 +94,7 @@ def tag_matrix(
     Y = np.zeros((len(texts), len(positions)), dtype=np.int8)
     for row, keys in zip(Y, keys_of_text, strict=True):
         row[[positions[key] for key in keys]] = 1
-    return Y[text_of_row], [spellings[key].most_common(1)[0][0] for key in positions]
+    names = [spellings[key].most_common(1)[0][0] for key in positions]
+    if marks := [name for name in names if folded(name) in (*MISSING_MARKS, "none", "-")]:
+        notes.append(f"Read as labels: {listing(marks)}. For none, leave the cell empty.")
+    return Y[text_of_row], names

@@ -1,4 +1,7 @@
-"""Single lines of ARFF. liac-arff splits the values; this adds what only Weka accepts."""
+"""Single lines of ARFF, as Weka reads them.
+
+The Python readers reject dates, weights or a mix of dense and sparse rows, or truncate integers.
+"""
 
 import re
 from collections.abc import Callable
@@ -6,15 +9,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-import arff
-
-from boostseq.data.table import excerpt
+from boostseq.data.names import excerpt
 
 Values = list[str | None] | dict[int, str | None]
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^'"%]++)*+""")
 _WORD = re.compile(rf"""{_QUOTED}|[^\s'"]++""")
+_VALUE = rf"""{_QUOTED}|[^,\s'"{{}}]++"""
+# The last group of each takes the rest of a line that does not fit.
+_DENSE_VALUE = re.compile(rf"\s*+({_VALUE}|)\s*+,|(.+)")
+_SPARSE_VALUE = re.compile(rf"\s*+(\d++)\s++({_VALUE})\s*+,|(.+)")
+_NOT_PLAIN = re.compile(r"""[\s'"{}]""")
+_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|u([0-9a-fA-F]{4})|(.))")
+_CONTROLS = str.maketrans("tnrbf", "\t\n\r\b\f")
 _NAME = re.compile(rf"""{_QUOTED}|[^\s{{'"][^\s{{]*+""")
 _RELATION = re.compile(rf"{_QUOTED}|[^%]*+")
 _MEKA_OPTION = re.compile(r"(?<![^\s:'\"])-[Cc]\s++(-?\d{1,9})(?!\d)")
@@ -46,20 +54,32 @@ def _without_comment(text: str) -> str:
     return text.strip()
 
 
-def _split(text: str) -> Values:
-    # arff.load cannot mix dense and sparse rows, truncates integers and leaves names escaped,
-    # so its tokenizer is called directly.
-    try:
-        values: Values = arff._parse_values(text)
-    except Exception as error:  # Its own errors, the csv module's and ValueError.
-        raise ValueError(
-            f"cannot split {excerpt(text)} into values. Values with spaces need quotes"
-        ) from error
-    return values
+def _unescape(escape: re.Match[str]) -> str:
+    octal, hexadecimal, other = escape.groups()
+    return (
+        other.translate(_CONTROLS) if other else chr(int(octal or hexadecimal, 8 if octal else 16))
+    )
 
 
 def _unquote(word: str) -> str:
-    return str(_split(word)[0]) if word.startswith(("'", '"')) else word
+    return _ESCAPE.sub(_unescape, word[1:-1]) if word.startswith(("'", '"')) else word
+
+
+def _find_all(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]]:
+    found = pattern.findall(text + ",")
+    if found[-1][-1]:
+        raise ValueError(
+            f"cannot split {excerpt(text)} into values. Values with spaces need quotes"
+        )
+    return found
+
+
+def _split(text: str) -> list[str | None]:
+    if not _NOT_PLAIN.search(text):
+        return [None if word in ("", "?") else word for word in text.split(",")]
+    return [
+        None if word in ("", "?") else _unquote(word) for word, _ in _find_all(_DENSE_VALUE, text)
+    ]
 
 
 def _date_field(field: re.Match[str]) -> str:
@@ -118,9 +138,10 @@ def parse_attribute(declaration: str) -> Attribute:
 def _split_sparse(text: str) -> Values:
     if not text.endswith("}"):
         raise ValueError("the sparse row has no closing brace")
-    pairs = text[1:-1].strip(", \t")
-    values = _split(f"{{{pairs}}}")
-    if pairs and "'" not in pairs and '"' not in pairs and len(values) <= pairs.count(","):
+    listed = text[1:-1].strip(", \t")
+    pairs = _find_all(_SPARSE_VALUE, listed) if listed else []
+    values = {int(index): None if word == "?" else _unquote(word) for index, word, _ in pairs}
+    if len(values) < len(pairs):
         raise ValueError("the sparse row gives an index twice")
     return values
 
@@ -135,6 +156,6 @@ def parse_row(line: str, width: int) -> tuple[Values, float]:
     if text.startswith("{"):
         return _split_sparse(text.rstrip(", \t")), weight
     values = _split(text if "," in text else ",".join(_WORD.findall(text)))
-    if len(values) < width or any(values[extra] is not None for extra in range(width, len(values))):
+    if len(values) < width or any(extra is not None for extra in values[width:]):
         raise ValueError(f"the row has {len(values)} values, but there are {width} attributes")
-    return [values[index] for index in range(width)] if len(values) > width else values, weight
+    return values[:width], weight

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from boostseq.data.contents import Contents
-from boostseq.data.table import Column, Table, excerpt
+from boostseq.data.formats.contents import Contents
+from boostseq.data.names import excerpt
+from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
 
 _SIZES = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})\s*")
@@ -86,17 +87,26 @@ class _Rows:
         return Table(self.file.path, columns, values, self.lines, label_count=len(labels))
 
 
-def read_libsvm(files: Sequence[Contents], n_labelled: int) -> list[Table]:
+def read_together(files: Sequence[Contents], n_labelled: int) -> list[Table]:
     """Read files together, as none lists its columns. Indices start at 1 unless a 0 occurs.
 
     The labels are those of the first `n_labelled` files.
     """
+    if other := next((file for file in files if file.format != "libsvm"), None):
+        raise InputError(f"{other.path}: a LIBSVM file goes only with other LIBSVM files.")
+    if files[0].options.names_labels or files[0].options.nominal_columns:
+        raise InputError(
+            f"{files[0].path}: a LIBSVM row starts with its labels and holds only numbers. "
+            "Leave out the options for labels and nominal columns."
+        )
     parts = [_Rows(file) for file in files]
     declared = [part.sizes for part in parts if part.sizes]
     labels = {label for part in parts[:n_labelled] for label in part.labels}
     if declared:
         first_label = 1 if max(labels, default=0) == declared[0][2] and 0 not in labels else 0
         labels |= {*range(first_label, first_label + declared[0][2])}
+    if not labels:
+        raise InputError(f"{files[0].path}: no row has a label.")
     files[0].limits.check("max_columns", len(labels), files[0].path, "labels")
     indices = np.concatenate([part.indices for part in parts])
     lowest, highest = int(indices.min(initial=1)), int(indices.max(initial=0))

@@ -1,0 +1,77 @@
+"""Reading a test file, or a file to predict for, like the training file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from boostseq.arrays import Features
+from boostseq.data.columns.encoding import (
+    feature_matrix,
+    indicated_categories,
+)
+from boostseq.data.columns.lookup import find_columns, match_columns, spelt_like, with_tidy_texts
+from boostseq.data.columns.roles import Roles, is_identifier
+from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.limits import Limits
+from boostseq.data.names import MISSING_MARKS, TRUTH_VALUES, excerpt, folded, listing
+from boostseq.data.table import Column, Table
+
+
+def any_of(names: Iterable[str | None]) -> AsText:
+    keys = {folded(name) for name in names if name is not None}
+    return lambda name: folded(name) in keys
+
+
+def read_matching(
+    file: Contents, features: Sequence[Column], numeric_columns: Iterable[str] = ()
+) -> Table:
+    """Read a further file. Only `numeric_columns` and numeric `features` are read as numbers."""
+    nominal = {feature.name for feature in features if indicated_categories(feature)}
+    is_numeric = any_of([*numeric_columns, *(f.name for f in features if f.name not in nominal)])
+    table = file.parse(lambda name: name in nominal or not is_numeric(name))
+    return with_tidy_texts(table, nominal)
+
+
+def encode_like(table: Table, features: Sequence[Column], limits: Limits) -> Features:
+    """The `features` of the training file, found in `table` by name."""
+    names = [feature.name for feature in features]
+    find_columns(table, names, "the training file")
+    return feature_matrix(spelt_like(table, names), features, limits)
+
+
+def find_identifiers(
+    table: Table, features: Sequence[Column], wanted: str | None, in_training: str | None
+) -> tuple[str | None, list[str] | None]:
+    """The name and values of the identifier in a file to predict for."""
+    if wanted is not None:
+        found = find_columns(table, [wanted], "the option id_column")
+    else:
+        used = set(match_columns(table, (feature.name for feature in features)).values())
+        found = [*match_columns(table, [] if in_training is None else [in_training]).values()]
+        found += [c.name for c in table.columns if c.name not in used and is_identifier(table, c)]
+    return (found[0], table.texts(found[0])) if found else (None, None)
+
+
+def unseen_values(table: Table, features: Sequence[Column]) -> list[str]:
+    """Notes on the categories that the training file lacks."""
+    notes = []
+    table = spelt_like(table, (feature.name for feature in features))
+    for feature in (f for f in features if f.categories and f.name in table.positions):
+        texts = feature.categories if indicated_categories(feature) else TRUTH_VALUES
+        known = {*MISSING_MARKS, *(text.casefold() for text in texts or ())}
+        categories = table.column(feature.name).categories or ()
+        if unseen := [text for text in categories if text.casefold() not in known]:
+            notes.append(
+                f"{table.path.name}, column {excerpt(feature.name)}: {listing(unseen)} did not "
+                "occur in the training file, and count as missing."
+            )
+    return notes
+
+
+def aligned(test: Table, train: Table, roles: Roles) -> Table:
+    """The test part with the training part's spelling of names, and notes on how they differ."""
+    find_columns(test, [*roles.labels, *(f.name for f in roles.features)], "the training file")
+    test = spelt_like(test, train.positions)
+    notes = [*test.notes, *unseen_values(test, roles.features)]
+    if extra := [name for name in test.positions if name not in train.positions]:
+        notes.append(f"{test.path.name}: {listing(extra)} left out: not in the training file.")
+    return replace(test, notes=tuple(notes))
