@@ -35,7 +35,8 @@ def copied_source(tmp_path_factory):
         ("formats/delimited", {"csv", "tags", "txt"}),
         ("formats/xlsx", {"workbook named csv", "txt"}),
         ("formats/label_xml", {"scene", "workbook named csv", "txt"}),
-        ("columns/tags", {"tags"}),
+        ("columns/tag_cells", {"tags"}),
+        ("columns/splitting", set()),
         ("columns/encoding", {"scene", *FILES}),
     ],
 )

@@ -11,9 +11,11 @@ from scipy.sparse import csr_array
 from boostseq.arrays import Features
 from boostseq.data.catalogue import CATALOGUE, CatalogueEntry, data_folder
 from boostseq.data.columns import matching
-from boostseq.data.columns.encoding import feature_matrix, feature_names, label_matrix, stack_rows
+from boostseq.data.columns.encoding import feature_matrix, feature_names, stack_rows
+from boostseq.data.columns.labels import label_matrix, labelled_rows
 from boostseq.data.columns.lookup import match_columns, with_tidy_texts
 from boostseq.data.columns.roles import ID_NAMES, Roles, assign_roles
+from boostseq.data.columns.splitting import splitting_array
 from boostseq.data.columns.tags import tag_matrix
 from boostseq.data.dataset import Dataset
 from boostseq.data.formats import uncompressed_name
@@ -42,6 +44,7 @@ def _open(source: str | Path, entry: CatalogueEntry | None, options: LoadOptions
 def _parse_training(file: Contents, id_is_optional: bool) -> tuple[Table, Roles]:
     options, id_column = file.options, file.options.id_column
     texts = [options.tags, id_column, *options.ignore_columns, *options.nominal_columns]
+    texts += [options.group_column, options.fold_column, *options.keep_na_columns]
     # ARFF declares its types, and a numeric attribute "id" may be a word's count.
     texts += () if file.format == "arff" else ID_NAMES
     table = file.parse(matching.any_of(texts))
@@ -61,8 +64,8 @@ def _parse(parts: list[Contents], new_rows: list[Contents]) -> tuple[list[Table]
         tables = libsvm.reader.read_together(files, len(parts))
         return tables, assign_roles(tables[0], first, first.options.id_column)
     train, roles = _parse_training(first, id_is_optional=bool(new_rows))
-    labels = roles.labels if first.options.tags is None else []
-    tests = [matching.read_matching(file, roles.features, labels) for file in parts[1:]]
+    numeric = [first.options.time_column, *(roles.labels if first.options.tags is None else [])]
+    tests = [matching.read_matching(file, roles.features, numeric) for file in parts[1:]]
     return [train, *tests, *(matching.read_matching(f, roles.features) for f in new_rows)], roles
 
 
@@ -70,11 +73,15 @@ def _encode(parts: list[Table], roles: Roles, options: LoadOptions) -> Dataset:
     """The training part and, if there is one, the test part below it."""
     train, limits = parts[0], Limits.resolve(options.limits)
     tables = [train, *(matching.aligned(test, train, roles) for test in parts[1:])]
-    notes = [*train.notes, *roles.notes, *(note for test in tables[1:] for note in test.notes)]
+    tables = [labelled_rows(table, roles.labels, options) for table in tables]
+    notes = [*tables[0].notes, *roles.notes, *(note for test in tables[1:] for note in test.notes)]
     if options.tags is None:
         Y, label_names = label_matrix(tables, roles.labels, limits), roles.labels
     else:
         Y, label_names = tag_matrix(tables, roles.labels[0], options.tag_separator, limits, notes)
+    splitting = {}
+    if roles.splitting_column is not None and options.splitting_option:
+        splitting = splitting_array(tables, roles.splitting_column, options.splitting_option)
     ids = None
     if roles.id_column is not None and all(roles.id_column in table.positions for table in tables):
         ids = [text for table in tables for text in table.texts(roles.id_column)]
@@ -84,11 +91,12 @@ def _encode(parts: list[Table], roles: Roles, options: LoadOptions) -> Dataset:
         Y,
         feature_names(roles.features),
         label_names,
-        n_train=train.n_rows if len(tables) > 1 else None,
+        n_train=tables[0].n_rows if len(tables) > 1 else None,
         ids=ids,
         id_column=roles.id_column,
         n_source_features=len(roles.features),
         notes=tuple(notes),
+        **splitting,
     )
 
 
@@ -120,6 +128,12 @@ def load_dataset(source: str | Path, **options: Any) -> Dataset:
         Where catalogue files are kept. By default, in the user's cache folder.
     ignore_columns, nominal_columns : list of str
         Columns to leave out, and columns whose numbers are codes of categories.
+    keep_na_columns : list of str
+        Columns in which NA, null and the like are categories, not missing values.
+    unknown_labels : {"refuse", "drop"}
+        Whether a row with a missing label is an error, or is left out with a note.
+    group_column, time_column, fold_column : str
+        At most one column that is no feature, and fills `groups`, `times` or `given_folds`.
     format, encoding, separator, decimal, header_row, sheet, tag_separator
         These settle what a file leaves ambiguous: see docs/formats.md.
     limits : dict

@@ -12,6 +12,7 @@ from boostseq.data.limits import Limits
 from boostseq.errors import InputError, unknown_name
 
 LABEL_OPTIONS = ("labels", "first_labels", "last_labels", "tags")
+SPLITTING_OPTIONS = ("group_column", "time_column", "fold_column")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -30,12 +31,12 @@ def _checked(option: str, value: Any) -> Any:
     match option:
         case "labels" if is_path and (isinstance(value, PathLike) or value[-4:].lower() == ".xml"):
             return Path(value).expanduser()
-        case "labels" | "ignore_columns" | "nominal_columns":
+        case "labels" | "ignore_columns" | "nominal_columns" | "keep_na_columns":
             names = _names(option, value)
             if option == "labels" and not names:
                 raise InputError("labels must name at least one column.")
             return names
-        case "tags" | "id_column" | "sheet" | "name" if is_count:
+        case _ if is_count and option in ("tags", "id_column", "sheet", "name", *SPLITTING_OPTIONS):
             return str(value)
         case "test_path" | "data_dir":
             if is_path:
@@ -48,6 +49,8 @@ def _checked(option: str, value: Any) -> Any:
         case "format":
             value = str(value).lower().replace("tsv", "csv")
             valid, expected = value in FORMATS, f"one of {', '.join(FORMATS)}"
+        case "unknown_labels":
+            valid, expected = value in ("refuse", "drop"), "refuse or drop"
         case "decimal":
             valid, expected = value in (".", ","), "'.' or ','"
         case "separator" | "tag_separator":
@@ -86,6 +89,11 @@ class LoadOptions:
     sheet: str | None = None
     tag_separator: str | None = None
     limits: Mapping[str, object] | None = None
+    unknown_labels: str | None = None
+    keep_na_columns: Sequence[str] = ()
+    group_column: str | None = None
+    time_column: str | None = None
+    fold_column: str | None = None
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "LoadOptions":
@@ -95,13 +103,19 @@ class LoadOptions:
             if option not in valid:
                 raise InputError(unknown_name("data set option", option, valid))
         given = {key: _checked(key, value) for key, value in keywords.items() if value is not None}
-        if len(rivals := [option for option in LABEL_OPTIONS if option in given]) > 1:
-            raise InputError(f"Give only one of {' and '.join(rivals)}.")
+        for alternatives in (LABEL_OPTIONS, SPLITTING_OPTIONS):
+            if len(rivals := [option for option in alternatives if option in given]) > 1:
+                raise InputError(f"Give only one of {' and '.join(rivals)}.")
         return cls(**given)
 
     @property
     def names_labels(self) -> bool:
         return any(getattr(self, option) is not None for option in LABEL_OPTIONS)
+
+    @property
+    def splitting_option(self) -> str | None:
+        """Which of the options for groups, times and folds is given."""
+        return next((name for name in SPLITTING_OPTIONS if getattr(self, name) is not None), None)
 
     @property
     def label_columns(self) -> list[str]:

@@ -108,6 +108,7 @@ def code_hash(source: str | Path, **keywords: Any) -> str:
     is_used = {f.reader: name in formats or None in formats for name, f in FORMATS.items()} | {
         "boostseq.data.formats.label_xml": has_xml,
         "boostseq.data.columns.tags": options.tags is not None,
+        "boostseq.data.columns.splitting": options.splitting_option is not None,
     }
     shared = source_hash("boostseq.data.loading", skip=[*_WITHOUT_EFFECT, *is_used])
     own = source_hash(*filter(is_used.get, is_used), skip=_WITHOUT_EFFECT)

@@ -18,11 +18,13 @@ class Column:
     """A column of numbers, or of indices into `categories`.
 
     The categories are `declared` if the file lists them, and otherwise the texts that occur.
+    Dates are seconds since 1970.
     """
 
     name: str
     categories: tuple[str, ...] | None = None
     declared: bool = False
+    is_date: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,9 @@ class Table:
         cell, categories = self.cells(name)[row], self.column(name).categories
         if np.isnan(cell):
             value = "a missing value"
+        elif self.column(name).is_date:
+            value = excerpt(np.datetime64(int(cell), "s"))
         else:
-            value = excerpt(f"{cell:g}" if categories is None else categories[int(cell)])
+            value = excerpt(f"{cell:.15g}" if categories is None else categories[int(cell)])
         where = f"{self.path}, {self.unit} {self.lines[row]}, column {excerpt(name)}"
         return InputError(f"{where}: {value} {cause}")

@@ -1,4 +1,4 @@
-"""From a table's columns to the feature and label matrices."""
+"""From a table's columns to the feature matrix."""
 
 from collections.abc import Sequence
 from math import nan
@@ -6,7 +6,7 @@ from math import nan
 import numpy as np
 from scipy import sparse
 
-from boostseq.arrays import Features, Floats, Labels
+from boostseq.arrays import Features, Floats
 from boostseq.data.dataset import canonical
 from boostseq.data.limits import Limits
 from boostseq.data.names import TRUTH_VALUES, excerpt
@@ -78,6 +78,17 @@ def _refuse_infinity(table: Table, names: list[str], values: Floats | sparse.csc
         raise table.error(rows[0], names[columns[0]], "is not finite.")
 
 
+def _refuse_dates_against_numbers(table: Table, feature: Column) -> None:
+    own = table.column(feature.name)
+    if own.is_date != feature.is_date and len(
+        rows := np.flatnonzero(~np.isnan(numbers(table, own.name)))
+    ):
+        cause = "is a date, but the training file has none in this column."
+        if feature.is_date:
+            cause = "is no date, but the training file has dates in this column. Write 2024-12-31."
+        raise table.error(rows[0], own.name, cause)
+
+
 def feature_matrix(table: Table, features: Sequence[Column], limits: Limits) -> Features:
     """Encode the columns of `table` that are named like `features`, the training file's columns.
 
@@ -85,6 +96,7 @@ def feature_matrix(table: Table, features: Sequence[Column], limits: Limits) -> 
     """
     widths = []
     for feature in features:
+        _refuse_dates_against_numbers(table, feature)
         widths.append(len(indicated_categories(feature)))
         if widths[-1]:
             where = f"{table.path}, column {excerpt(feature.name)}"
@@ -111,23 +123,6 @@ def feature_matrix(table: Table, features: Sequence[Column], limits: Limits) -> 
     if table.is_sparse:
         return canonical(sparse.hstack([*map(sparse.csc_array, blocks)], "csc")[:, file_order])
     return canonical(np.hstack(blocks).take(file_order, axis=1))
-
-
-def label_matrix(tables: Sequence[Table], names: Sequence[str], limits: Limits) -> Labels:
-    """The named columns of all `tables`, which hold 0/1, true/false or yes/no."""
-    for table in tables:
-        limits.check("max_cells", table.n_rows * len(names), table.path, "label values")
-    Y = np.empty((len(names), sum(table.n_rows for table in tables)), dtype=np.int8)
-    for label, name in enumerate(names):
-        parts = [numbers(table, name) for table in tables]
-        for table, values in zip(tables, parts, strict=True):
-            if len(wrong := np.flatnonzero((values != 0) & (values != 1))):
-                cause = (
-                    "cannot be a label. Labels to train or test on are 0/1, true/false or yes/no."
-                )
-                raise table.error(wrong[0], name, cause)
-        Y[label] = np.concatenate(parts)
-    return np.ascontiguousarray(Y.T)
 
 
 def stack_rows(parts: Sequence[Features]) -> Features:

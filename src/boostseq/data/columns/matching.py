@@ -22,7 +22,7 @@ def any_of(names: Iterable[str | None]) -> AsText:
 
 
 def read_matching(
-    file: Contents, features: Sequence[Column], numeric_columns: Iterable[str] = ()
+    file: Contents, features: Sequence[Column], numeric_columns: Iterable[str | None] = ()
 ) -> Table:
     """Read a further file. Only `numeric_columns` and numeric `features` are read as numbers."""
     nominal = {feature.name for feature in features if indicated_categories(feature)}
@@ -69,7 +69,8 @@ def unseen_values(table: Table, features: Sequence[Column]) -> list[str]:
 
 def aligned(test: Table, train: Table, roles: Roles) -> Table:
     """The test part with the training part's spelling of names, and notes on how they differ."""
-    find_columns(test, [*roles.labels, *(f.name for f in roles.features)], "the training file")
+    wanted = [*roles.labels, *(feature.name for feature in roles.features)]
+    find_columns(test, [*wanted, *filter(None, [roles.splitting_column])], "the training file")
     test = spelt_like(test, train.positions)
     notes = [*test.notes, *unseen_values(test, roles.features)]
     if extra := [name for name in test.positions if name not in train.positions]:

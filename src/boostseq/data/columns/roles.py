@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostseq.data.columns.encoding import indicated_categories, numbers
+from boostseq.data.columns.labels import labelled_rows
 from boostseq.data.columns.lookup import find_columns
 from boostseq.data.formats.contents import Contents
 from boostseq.data.formats.label_xml import read_label_names
@@ -35,11 +36,15 @@ _ROWS_TO_TELL = 10
 
 @dataclass(frozen=True)
 class Roles:
-    """`labels` names the label columns, or the one column of tags."""
+    """`labels` names the label columns, or the one column of tags.
+
+    `splitting_column` holds groups, times or folds.
+    """
 
     labels: list[str]
     features: list[Column]
     id_column: str | None
+    splitting_column: str | None
     notes: list[str]
 
 
@@ -108,7 +113,7 @@ def _likely_slips(name: str, categories: list[str]) -> list[str]:
     ][:1]
 
 
-def _as_feature(table: Table, column: Column, notes: list[str]) -> Column:
+def _as_feature(table: Table, column: Column, keeps_na: bool, notes: list[str]) -> Column:
     """Give a text column the categories that occur, in an order that the rows do not affect."""
     if column.categories is None or column.declared or column.categories == ("0", "1"):
         return column
@@ -119,7 +124,12 @@ def _as_feature(table: Table, column: Column, notes: list[str]) -> Column:
         text = tidy(column.categories[code])
         if text not in spellings[text.casefold()]:
             spellings[text.casefold()].append(text)
-    keys = sorted(spellings.keys() - set(MISSING_MARKS))
+    keys = sorted(spellings.keys() - ({"", "?"} if keeps_na else set(MISSING_MARKS)))
+    if marks := [spellings[key][0] for key in sorted(spellings.keys() - {"", "?", *keys})]:
+        notes.append(
+            f"In column {excerpt(column.name)}, {listing(marks)} counts as missing. If it is a "
+            "category, list the column under keep_na_columns."
+        )
     if len(keys) == 1 and "" in spellings:
         keys.insert(0, "")  # A mark such as x, against blank cells.
     if merged := next((spellings[key] for key in keys if len(spellings[key]) > 1), None):
@@ -128,6 +138,20 @@ def _as_feature(table: Table, column: Column, notes: list[str]) -> Column:
     if all(key in TRUTH_VALUES for key in keys) and not are_letter_codes(keys):
         return Column(column.name, ("0", "1"))
     return Column(column.name, tuple(spellings[key][0] for key in keys))
+
+
+def _row_counters(table: Table, features: list[Column]) -> list[str]:
+    ends = table.values[[0, -1]]
+    first, last = ends if isinstance(ends, np.ndarray) else ends.toarray()
+    return [
+        f"Column {excerpt(feature.name)} only counts the rows, yet is a feature. The option "
+        "id_column or ignore_columns leaves it out."
+        for feature in features
+        if feature.categories is None
+        and last[at := table.positions[feature.name]] == first[at] + table.n_rows - 1
+        and table.n_rows >= _ROWS_TO_TELL
+        and (np.diff(table.cells(feature.name)) == 1).all()
+    ]
 
 
 def assign_roles(table: Table, file: Contents, id_column: str | None) -> Roles:
@@ -141,7 +165,12 @@ def assign_roles(table: Table, file: Contents, id_column: str | None) -> Roles:
     ignored = find_columns(table, options.ignore_columns, "the option ignore_columns")
     nominal = find_columns(table, options.nominal_columns, "the option nominal_columns")
     ids = [] if id_column is None else find_columns(table, [id_column], "the option id_column")
-    named = {*ignored, *nominal, *ids}
+    keeping_na = find_columns(table, options.keep_na_columns, "the option keep_na_columns")
+    splitting = None
+    if option := options.splitting_option:
+        (splitting,) = find_columns(table, [getattr(options, option)], f"the option {option}")
+        ignored.append(splitting)
+    named = {*ignored, *nominal, *ids, *keeping_na}
     likely_ids = [
         column.name
         for column in table.columns
@@ -158,10 +187,13 @@ def assign_roles(table: Table, file: Contents, id_column: str | None) -> Roles:
         f"Column {excerpt(name)} is taken as an identifier, not a feature." for name in likely_ids
     ]
     others = {*labels, *ignored, *ids, *likely_ids}
-    features = [_as_feature(table, c, notes) for c in table.columns if c.name not in others]
+    labelled = labelled_rows(table, labels, options)
+    used = (column for column in table.columns if column.name not in others)
+    features = [_as_feature(labelled, c, c.name in keeping_na, notes) for c in used]
     if not features:
         raise InputError(f"{table.path}: no column is left as a feature. {' '.join(notes)}".strip())
     texts = [c.name for c in features if not c.declared and indicated_categories(c)]
     if texts := [name for name in texts if name not in nominal]:
         notes.append(f"Read as nominal features, because they hold text: {listing(texts)}.")
-    return Roles(labels, features, next(iter(ids + likely_ids), None), notes)
+    notes += _row_counters(table, features)
+    return Roles(labels, features, next(iter(ids + likely_ids), None), splitting, notes)

@@ -75,13 +75,13 @@ class _Converter:
         return [
             Column(attribute.name, tuple(self.texts[attribute.name]))
             if attribute.name in self.texts
-            else Column(attribute.name, attribute.categories, declared=True)
+            else Column(attribute.name, attribute.categories, True, attribute.is_date)
             for attribute in self.attributes
         ]
 
 
 def _read_header(
-    content: NumberedLines, path: Path, limits: Limits
+    content: NumberedLines, path: Path, limits: Limits, as_text: AsText
 ) -> tuple[list[Attribute], int | None]:
     attributes: dict[str, Attribute] = {}
     label_count = None
@@ -92,7 +92,7 @@ def _read_header(
                 case "@relation":
                     label_count = parse_label_count("".join(rest))
                 case "@attribute":
-                    attribute = parse_attribute("".join(rest))
+                    attribute = parse_attribute("".join(rest), as_text)
                     if attributes.setdefault(attribute.name, attribute) is not attribute:
                         raise ValueError(f"attribute {excerpt(attribute.name)} is declared twice")
                 case "@data" if attributes:
@@ -117,7 +117,7 @@ def read(file: Contents, as_text: AsText) -> Table:
     path, limits = file.path, file.limits
     stripped = enumerate(map(str.strip, file.lines()), 1)
     content = ((number, text) for number, text in stripped if text and text[0] != "%")
-    attributes, label_count = _read_header(content, path, limits)
+    attributes, label_count = _read_header(content, path, limits, as_text)
     rows = ((number, text) for number, text in content if text.strip(", \t"))
     first = next(rows, None)
     if first is None:

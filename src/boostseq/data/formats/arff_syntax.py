@@ -43,6 +43,7 @@ class Attribute:
     name: str
     categories: tuple[str, ...] | None = None
     to_number: Callable[[str], float] | None = None
+    is_date: bool = False
 
 
 def _without_comment(text: str) -> str:
@@ -104,8 +105,8 @@ def parse_label_count(relation: str) -> int | None:
     return int(option[1]) if option else None
 
 
-def parse_attribute(declaration: str) -> Attribute:
-    """Parse what follows `@attribute`."""
+def parse_attribute(declaration: str, as_text: Callable[[str], bool]) -> Attribute:
+    """Parse what follows `@attribute`. Any type will do for a column that is kept `as_text`."""
     written_name = _NAME.match(declaration)
     if not written_name:
         raise ValueError("an attribute needs a name and a type")
@@ -128,10 +129,13 @@ def parse_attribute(declaration: str) -> Attribute:
             return Attribute(name)
         case "date":
             layout = _DATE_FIELD.sub(_date_field, _unquote(detail))
-            return Attribute(name, to_number=partial(_seconds_since_1970, layout))
+            return Attribute(name, to_number=partial(_seconds_since_1970, layout), is_date=True)
+    if as_text(name):
+        return Attribute(name)
     raise ValueError(
         f"attribute {excerpt(name)} has the type {excerpt(kind)}. The types are numeric, real, "
-        "integer, string, date and {a list of values}; a name with spaces needs quotes"
+        "integer, string, date and {a list of values}; a name with spaces needs quotes. "
+        "ignore_columns leaves a column out"
     )
 
 

@@ -14,7 +14,7 @@ from boostseq.data.names import MISSING_MARKS, TRUTH_VALUES, are_letter_codes, e
 from boostseq.data.table import Column
 from boostseq.errors import InputError
 
-_NO_NUMBER = pa.array([*MISSING_MARKS, "none", "-", "--", "\u2013", "\u2014", ".", "n.a."])
+_NO_NUMBER = pa.array([*MISSING_MARKS, "nat", "none", "-", "--", "\u2013", "\u2014", ".", "n.a."])
 # Spreadsheets export booleans in the user's language.
 _TRUTHS = {
     **TRUTH_VALUES,
@@ -28,6 +28,7 @@ _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d.*)?"
 )
+_SHORT_YEAR = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(?!\d)")
 # 12.5 kg or <0.1, which is no category either.
 _MEASUREMENT = r"^[<>~=]* ?[-+]?[0-9]*[.,][0-9]+ ?[^0-9]{0,8}$|^[-+]?[0-9]+ [^0-9 ]{1,3}$"
 _OTHER_USES = "nominal_columns reads the column as categories, and ignore_columns leaves it out."
@@ -148,16 +149,22 @@ class ColumnReader:
         raise self._error(row, name, cells[row], cause)
 
     def _dates(self, name: str, cells: pa.Array) -> Floats | None:
-        row = pc.index(cells.is_valid(), True).as_py()
-        if not _DATE.fullmatch(cells[row].as_py()):
+        is_date = pc.match_substring_regex(cells, f"^{_DATE.pattern}$")
+        if not is_date.drop_null()[0].as_py() and pc.mean(is_date).as_py() < 0.5:
             return None
-        texts = cells.to_pylist()
-        readings = _date_readings(texts, texts[row])
-        if len(readings) == 1:
+        texts, row = cells.to_pylist(), pc.index(is_date, True).as_py()
+        # pandas would read "now" as today, and 2024 as its first day.
+        is_like_date = pc.or_(is_date, pc.match_substring_regex(cells, r"^(\d{8}|\d{4}-\d)"))
+        if (odd := pc.index(is_like_date, False).as_py()) >= 0:
+            row, cause = odd, "is no date, in a column of dates"
+        elif len(readings := _date_readings(texts, texts[row])) == 1:
             return readings[0]
-        cause = "starts a column of dates that " + (
-            "can be read with the day or the month first" if readings else "cannot all be read"
-        )
+        elif _SHORT_YEAR.match(texts[row]):
+            cause = "has a two-digit year, which could stand first or last and in any century"
+        else:
+            cause = "starts a column of dates that " + (
+                "can be read with the day or the month first" if readings else "cannot all be read"
+            )
         raise self._error(row, name, texts[row], f"{cause}. Write 2024-12-31; or {_OTHER_USES}")
 
     def _convert(self, name: str, written: pa.Array) -> tuple[Column, Floats | _Undecided]:
@@ -178,7 +185,7 @@ class ColumnReader:
             return Column(name, ("0", "1")), truths[codes.astype(np.intp)]
         self._refuse_if_mostly_numbers(name, cells)
         if (seconds := self._dates(name, cells)) is not None:
-            return Column(name), seconds
+            return Column(name, is_date=True), seconds
         return column, codes
 
     def _decide(self, name: str, numbers: _Undecided) -> Floats:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, dropwhile, islice
 
 from clevercsv import Detector
 
@@ -14,8 +14,9 @@ from boostseq.data.table import Table
 from boostseq.errors import InputError
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 # Quoted cells, lists of tags and spaces that align columns say nothing about the separator.
-_ENCLOSED = re.compile(r'"(?:[^"]|"")*+"|\[[^\[\]\n]*+\]')
+_ENCLOSED = re.compile(r'"(?:[^"\t]|"")*+"|\[[^\[\]\n]*+\]')
 _PADDING = re.compile(r" *+([,;\t|\n]) *+|( ) *+")
 
 
@@ -50,10 +51,29 @@ def _rows(file: Contents, lines: Iterable[str], separator: str, quote: str) -> I
         ) from error
 
 
+def _quotes_stay_in_their_cells(file: Contents) -> bool:
+    """Whether a TSV file has quotes, but only on lines with as many tabs as the first."""
+    lines = dropwhile(lambda line: "\t" not in line, file.lines())
+    header = next(lines, "")
+    quoted = (line for line in chain([header], lines) if '"' in line)
+    return {line.count("\t") for line in quoted} == {header.count("\t")}
+
+
+def _tab_rows(file: Contents) -> Iterator[Row]:
+    """Most TSV has no quoting, so a quote is text unless it encloses a whole cell as in CSV."""
+    for number, line in enumerate(file.lines(), 1):
+        cells = [cell.strip(" \n") for cell in line.split("\t")]
+        if not _EXCEL_HINT.fullmatch(line):
+            yield number, [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
+
+
 def read(file: Contents, as_text: AsText) -> Table:
     """Read a file whose cells are set apart by commas, semicolons, tabs, bars or spaces."""
     sample = list(islice(filter(str.strip, file.lines()), 60))
     separator = file.options.separator or _find_separator(sample)
     has_single_quotes = any(line.startswith("'") and f"'{separator}'" in line for line in sample)
-    rows = _rows(file, file.lines(), separator, "'" if has_single_quotes else '"')
+    if separator == "\t" and not has_single_quotes and _quotes_stay_in_their_cells(file):
+        rows = _tab_rows(file)
+    else:
+        rows = _rows(file, file.lines(), separator, "'" if has_single_quotes else '"')
     return read_grid(file, rows, as_text, commas_are_likely=separator == ";")

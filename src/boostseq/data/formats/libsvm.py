@@ -13,6 +13,7 @@ from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
 
 _SIZES = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})\s*")
+_SHAPE = re.compile(r"\s*+\d++\s++\d++\s*+")
 
 
 def _label(text: str) -> int:
@@ -39,6 +40,12 @@ class _Rows:
                 self.sizes = tuple(map(int, sizes.groups()))
                 file.limits.check("max_rows", self.sizes[0], where, "rows")
                 file.limits.check("max_columns", sum(self.sizes[1:]), where, "columns")
+            elif not self.lines and not self.sizes and _SHAPE.fullmatch(text):
+                raise InputError(
+                    f"{where}: {excerpt(text.strip())} looks like the shape of one matrix, so the "
+                    "file holds features or labels but not both. Start each row with its labels, "
+                    "set apart by commas; a header needs three numbers: rows, features and labels."
+                )
             # One space is how scikit-learn writes a row without labels and features.
             elif text.strip() or line == " \n":
                 try:

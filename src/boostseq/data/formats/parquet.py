@@ -35,10 +35,18 @@ def _is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+    )
+
+
 def _expanded_bytes(array: pa.Array) -> int:
     """The size of the texts in `array` once each row has its own copy."""
-    if _is_list(array.type):
-        return _expanded_bytes(array.flatten())
+    if pa.types.is_struct(array.type):
+        return sum(map(_expanded_bytes, array.flatten()))
+    if pa.types.is_nested(array.type):
+        return _expanded_bytes(array.values)
     if not pa.types.is_dictionary(array.type):
         return 0
     lengths = pc.binary_length(array.dictionary)
@@ -46,17 +54,26 @@ def _expanded_bytes(array: pa.Array) -> int:
 
 
 def _as_text(cells: pa.ChunkedArray) -> pa.Array:
-    if _is_list(cells.type):
-        lists = cells.cast(pa.large_list(pa.large_string())).to_pylist()
-        return pa.array([json.dumps([*filter(None, tags or ())]) for tags in lists])
-    return cells.cast(pa.large_string()).combine_chunks()
+    kind = cells.type
+    if not pa.types.is_nested(kind):
+        return cells.cast(pa.large_string()).combine_chunks()
+    if _is_list(kind) and not pa.types.is_nested(kind.value_type):
+        cells = cells.cast(pa.large_list(pa.large_string()))
+    values = [value or [] for value in cells.to_pylist()]
+    if pa.types.is_map(kind):
+        values = [{str(key): item for key, item in pairs} for pairs in values]
+    elif _is_list(kind) and _is_number(kind.value_type):
+        return pa.array([f"[{','.join(item or 'null' for item in items)}]" for items in values])
+    return pa.array([json.dumps(value, default=str, ensure_ascii=False) for value in values])
 
 
 def _as_numbers(cells: pa.ChunkedArray) -> Floats:
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"))
     if isinstance(cells.type, pa.TimestampType | pa.DurationType):
-        return to_floats(cells.cast(pa.int64())) / _TICKS_PER_SECOND[cells.type.unit]
+        ticks = to_floats(cells.cast(pa.int64()))
+        # Some writers store NumPy's NaT as the least integer.
+        return np.where(ticks == -(2.0**63), np.nan, ticks / _TICKS_PER_SECOND[cells.type.unit])
     return to_floats(cells)
 
 
@@ -81,7 +98,8 @@ def _read(file: Contents, as_text: AsText) -> Table:
             elif pa.types.is_dictionary(cells.type):
                 converted += reader.read([(name, _as_text(cells))], as_text)
             else:
-                converted.append((Column(name), _as_numbers(cells)))
+                is_date = pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type)
+                converted.append((Column(name, is_date=is_date), _as_numbers(cells)))
         except pa.ArrowException as error:
             if not as_text(name):
                 raise InputError(
@@ -95,7 +113,7 @@ def _read(file: Contents, as_text: AsText) -> Table:
 
 
 def read(file: Contents, as_text: AsText) -> Table:
-    """Read numbers, booleans, dates, texts and lists of tags. A list becomes its JSON text."""
+    """Read numbers, booleans, dates, texts and tags. A nested cell becomes its JSON text."""
     try:
         return _read(file, as_text)
     except (pa.ArrowException, OSError, UnicodeError) as error:
