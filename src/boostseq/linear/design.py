@@ -1,7 +1,8 @@
-"""The standardised feature matrix that the solver works on, and the way back to raw features."""
+"""The scaled feature matrix that the solver works on, and the way back to raw features."""
 
 from copy import copy
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -12,25 +13,40 @@ from boostseq.arrays import Array, Features, Floats, Labels
 # From this share of non-zeros on, dense float32 takes no more memory than the sparse input.
 _DENSE_FROM = 1 / 3
 _MOST_ROTATED_FEATURES = 2000
+SCALINGS = ("standard", "none")
+
+
+def is_mostly_zero(X: Features) -> bool:
+    n_stored = np.count_nonzero(X) if isinstance(X, np.ndarray) else X.nnz
+    return n_stored < _DENSE_FROM * X.shape[0] * X.shape[1]
+
+
+def deviations(X: Features) -> Floats:
+    return np.sqrt(StandardScaler(with_mean=False).fit(X).var_)
 
 
 class Design:
-    """Float32 rows of standardised features, then any label columns, then a one.
+    """Float32 rows of features, standardised or not, then any label columns, then a one.
 
     The share of non-zeros decides on dense or sparse storage, not the type of `X`, so both
     types give the same model. Dense features are turned to their principal axes, which leaves
     the penalty unchanged and makes the Hessian nearly diagonal.
     """
 
-    def __init__(self, X: Features) -> None:
+    def __init__(self, X: Features, scaling: str = "standard") -> None:
         n_rows, self.n_features = X.shape
-        n_stored = np.count_nonzero(X) if isinstance(X, np.ndarray) else X.nnz
-        if n_stored >= _DENSE_FROM * n_rows * self.n_features:
-            X = X if isinstance(X, np.ndarray) else X.toarray()
-        else:
+        if is_mostly_zero(X):
             X = sparse.csr_array(X)
+        else:
+            X = X if isinstance(X, np.ndarray) else X.toarray()
         scaler = StandardScaler(with_mean=False).fit(X)
-        self._scale = scaler.scale_
+        self._scale, self._slope_units = scaler.scale_, None
+        if scaling == "none":
+            self._scale = np.ones(self.n_features)
+            # The tolerance must not depend on the features' unit.
+            variances = np.maximum(scaler.var_, scaler.var_.mean() or 1)
+            self._slope_units = np.sqrt(variances).astype(np.float32)
+        self._solutions: dict[tuple[object, ...], Array] = {}
         self._axes: Array | None = None
         if isinstance(X, sparse.csr_array):
             # Centring the mostly filled columns costs little and spares float32 a cancellation.
@@ -59,6 +75,13 @@ class Design:
         design.matrix = _side_by_side(self.matrix[:, :-1], Y, self.matrix[:, -1:])
         return design
 
+    def starting_point(self, problems: Array, cold: Array) -> Array:
+        """The array in which to solve `problems`: that of their last solution here, or `cold`.
+
+        The problems are convex, so the start changes only how soon the optimum is reached.
+        """
+        return self._solutions.setdefault((crc32(np.ascontiguousarray(problems)), cold.shape), cold)
+
     def mean_squares(self) -> Array:
         return (self.matrix * self.matrix).mean(axis=0).astype(np.float32)
 
@@ -69,6 +92,8 @@ class Design:
             features = features - gradient[:, -1:] * self._means
         else:
             features = features @ self._axes.T.astype(np.float32)
+        if self._slope_units is not None:
+            features /= self._slope_units
         return np.maximum(np.abs(features).max(axis=1), np.abs(others).max(axis=1))
 
     def raw_weights(self, weights: Array) -> tuple[Floats, Floats]:

@@ -42,7 +42,7 @@ class FieldCurvature:
         self._means = design.matrix.mean(axis=0).astype(np.float32)
         self._variances = np.maximum(design.mean_squares() - self._means**2, 0)
         self._means[-1] = 0
-        self._intercept_prior = is_pair + LEAST_CURVATURE
+        self._intercept_prior = is_pair + LEAST_CURVATURE * min(float(row_weight), 1)
         self._intercept_diagonal = (row_weight * counts).astype(np.float32) * self._crowding + 1
 
     def update(self, moments: Array, scatter: Array) -> None:

@@ -65,6 +65,14 @@ def is_solved(slopes: Array, share: float = 1) -> Array:
     return slopes <= share * _ROUNDING_MARGIN * TOLERANCE
 
 
+def history_bytes(weight_bytes: float, length: int = 10) -> float:
+    return 2 * weight_bytes * _steps_that_fit(weight_bytes, length)
+
+
+def _steps_that_fit(weight_bytes: float, length: int) -> int:
+    return int(np.clip(_HISTORY_BYTES // max(2 * weight_bytes, 1), 3, length))
+
+
 def warn_unsolved(n_unsolved: int, n_problems: int) -> None:
     warnings.warn(
         f"{n_unsolved} of {n_problems} linear models did not reach the tolerance of {TOLERANCE} "
@@ -137,7 +145,7 @@ class _History:
     """The latest steps and the changes of the gradient that they caused."""
 
     def __init__(self, start: Array, n_problems: int, length: int) -> None:
-        length = int(np.clip(_HISTORY_BYTES // (2 * start.nbytes), 3, length))
+        length = _steps_that_fit(start.nbytes, length)
         self._steps = np.zeros((length, *start.shape), np.float32)
         self._changes = np.zeros_like(self._steps)
         self._inverse_curvatures = np.zeros((length, n_problems))

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from boostseq.arrays import Array, Features, Floats
 from boostseq.kernels.vectors import TILE
 from boostseq.linear.design import Design
-from boostseq.linear.lbfgs import Batch, minimise
+from boostseq.linear.lbfgs import Batch, history_bytes, minimise
 from boostseq.linear.many_classes import fit_many_classes
 from boostseq.linear.objective import LogisticLoss, Rows
 
@@ -32,7 +32,7 @@ class LinearModels:
 
     def probabilities(self, X: Features) -> list[Floats]:
         """For each problem, rows by classes."""
-        bounds = Batch.of(_vector_counts(self.n_classes)).bounds
+        bounds = Batch.of(vector_counts(self.n_classes)).bounds
         parts = np.split(self.margins(X), bounds[1:-1], axis=1)
         return [
             expit(np.hstack([-part, part])) if n_classes == 2 else softmax(part, axis=1)
@@ -45,22 +45,23 @@ def fit_logistic(
     classes: Array,
     row_weights: Array | None = None,
     n_visible: Array | None = None,
+    C: float = 1,
 ) -> LinearModels:
     """Fit one problem per row of `classes`, which holds a class number per row of the design.
 
     A problem with more than two classes uses every number up to its highest. Problem p sees
-    only the first `n_visible[p]` columns, if that is given. Weighting every row by C is the
-    same as scikit-learn's setting C.
+    only the first `n_visible[p]` columns, if that is given.
     """
     width = design.matrix.shape[1]
     n_classes = classes.max(axis=1).astype(np.intp) + 1
-    batch = Batch.of(_vector_counts(n_classes))
+    batch = Batch.of(vector_counts(n_classes))
     weights = np.zeros((len(batch.vectors), width), np.float32)
     weights[:, -1] = np.concatenate([_intercepts(row, row_weights) for row in classes])
+    weights = design.starting_point(classes, weights)
     open_problems = batch.keep(classes.min(axis=1) < n_classes - 1)
     for group in groups_that_fit(np.diff(open_problems.bounds), width):
         batch = open_problems.keep(np.isin(np.arange(len(open_problems.problems)), group))
-        rows = Rows.of(design.matrix, classes[batch.problems], row_weights)
+        rows = Rows.of(design.matrix, classes[batch.problems], row_weights, C)
         start, sizes = weights[batch.vectors], np.diff(batch.bounds)
         if n_visible is not None:
             visible = np.arange(width) < batch.spread(n_visible[batch.problems])[:, None]
@@ -74,13 +75,19 @@ def fit_logistic(
     return LinearModels(*design.raw_weights(weights), n_classes)
 
 
+def solver_bytes(n_vectors: int, largest_problem: int, width: int) -> float:
+    """Roughly the peak of a fit: the weights in two precisions, and the arrays of one batch."""
+    batch = 4 * width * min(n_vectors, largest_problem + max(TILE, _WEIGHTS_PER_BATCH // width))
+    return 20 * n_vectors * width + 20 * batch + history_bytes(batch)
+
+
 def groups_that_fit(sizes: Array, width: int) -> list[Array]:
     """Split problems of `sizes` vectors into batches, to bound the solver's memory."""
     group_of = (np.cumsum(sizes) - 1) // max(TILE, _WEIGHTS_PER_BATCH // width)
     return [np.flatnonzero(group_of == group) for group in np.unique(group_of)]
 
 
-def _vector_counts(n_classes: Array) -> Array:
+def vector_counts(n_classes: Array) -> Array:
     return np.where(n_classes > 2, n_classes, 1)
 
 

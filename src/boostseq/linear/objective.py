@@ -23,15 +23,21 @@ class Rows(NamedTuple):
     classes: Array
     weights: Array
     rest: Array
+    C: float
 
     @classmethod
     def of(
-        cls, matrix: Array | sparse.csr_array, classes: Array, weights: Array | None = None
+        cls,
+        matrix: Array | sparse.csr_array,
+        classes: Array,
+        weights: Array | None = None,
+        C: float = 1,
     ) -> "Rows":
+        """Weighting every row by `C` is the same as scikit-learn's setting C."""
         n_rows = matrix.shape[0]
-        weights = np.ones(n_rows, np.float32) if weights is None else weights.astype(np.float32)
+        weights = (C * (np.ones(n_rows) if weights is None else weights)).astype(np.float32)
         classes = np.ascontiguousarray(classes, np.int32)
-        return cls(matrix, classes, weights, np.full(n_rows, NO_REST))
+        return cls(matrix, classes, weights, np.full(n_rows, NO_REST), C)
 
     def data_pass(
         self, problems: Array, bounds: Array, weights: Array, measure: bool
@@ -48,7 +54,7 @@ class Rows(NamedTuple):
 
 
 class PenalisedLoss(ABC):
-    """Summed loss plus half the squared weights, intercepts apart: scikit-learn's C=1.
+    """Summed loss plus half the squared weights, intercepts apart.
 
     Each vector is preconditioned on its own: features are centred on the rows that give it
     curvature, which frees them from the intercept, and divided by the Hessian's diagonal.
@@ -56,8 +62,9 @@ class PenalisedLoss(ABC):
 
     history_length = 10
 
-    def __init__(self, design: Design, n_vectors: int, total_weights: Array) -> None:
+    def __init__(self, design: Design, n_vectors: int, total_weights: Array, C: float) -> None:
         self._design, self._total_weights = design, total_weights
+        self._least_curvature = LEAST_CURVATURE * min(C, 1)
         self._centres = np.zeros((n_vectors, design.matrix.shape[1]), np.float32)
         self._inverse_diagonal = np.zeros_like(self._centres)
 
@@ -72,7 +79,7 @@ class PenalisedLoss(ABC):
 
     def adopt_curvature(self, batch: Batch, chosen: Array) -> None:
         chosen = batch.spread(chosen)
-        centres, diagonal = centred_diagonal(self._moments[:, chosen], LEAST_CURVATURE)
+        centres, diagonal = centred_diagonal(self._moments[:, chosen], self._least_curvature)
         self._centres[batch.vectors[chosen]] = centres
         self._inverse_diagonal[batch.vectors[chosen]] = 1 / diagonal
 
@@ -104,7 +111,7 @@ class LogisticLoss(PenalisedLoss):
     def __init__(
         self, design: Design, rows: Rows, n_vectors: int, visible: Array | None = None
     ) -> None:
-        super().__init__(design, n_vectors, np.full(len(rows.classes), rows.weights.sum()))
+        super().__init__(design, n_vectors, np.full(len(rows.classes), rows.weights.sum()), rows.C)
         self._rows, self._visible = rows, visible
 
     def _data_pass(self, batch: Batch, weights: Array, measure: bool) -> tuple[Floats, Array]:

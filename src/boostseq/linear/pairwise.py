@@ -9,14 +9,15 @@ from boostseq.linear.logistic import LinearModels, groups_that_fit
 from boostseq.linear.objective import PenalisedLoss, Rows
 
 
-def fit_pairs(design: Design, Y: Labels, pairs: Array) -> LinearModels:
+def fit_pairs(design: Design, Y: Labels, pairs: Array, C: float = 1) -> LinearModels:
     """Fit the log odds of `pairs[p, 0]` against `pairs[p, 1]`. Each must win on some row."""
     counts = wins(Y)
     first_wins, second_wins = counts[*pairs.T], counts[*pairs.T[::-1]]
     weights = np.zeros((len(pairs), design.matrix.shape[1]), np.float32)
     weights[:, -1] = np.log(first_wins / second_wins)
+    weights = design.starting_point(Y, weights)
     for group in groups_that_fit(np.ones(len(pairs), np.intp), weights.shape[1]):
-        loss = _PairwiseLoss(design, Y, pairs[group], (first_wins + second_wins)[group])
+        loss = _PairwiseLoss(design, Y, pairs[group], (first_wins + second_wins)[group], C)
         weights[group] = minimise(loss, weights[group], np.ones(len(group), np.intp))
     return LinearModels(*design.raw_weights(weights), np.full(len(pairs), 2))
 
@@ -34,15 +35,15 @@ class _PairwiseLoss(PenalisedLoss):
     A pass costs (labels per row) * m products per row, where all pairs would cost m * m / 2.
     """
 
-    def __init__(self, design: Design, Y: Labels, pairs: Array, n_rows: Floats) -> None:
-        super().__init__(design, len(pairs), n_rows)
+    def __init__(self, design: Design, Y: Labels, pairs: Array, n_rows: Floats, C: float) -> None:
+        super().__init__(design, len(pairs), C * n_rows, C)
         self._labels = []
         for label in np.unique(pairs):
             own_pairs, sides = np.nonzero(pairs == label)
             rows = np.flatnonzero(Y[:, label])
             has_rival = Y[rows].T[pairs[own_pairs, 1 - sides]]
             classes = np.where(has_rival, -1, 1 - sides[:, None])
-            self._labels.append((own_pairs, Rows.of(design.matrix[rows], classes)))
+            self._labels.append((own_pairs, Rows.of(design.matrix[rows], classes, C=C)))
 
     def _data_pass(self, batch: Batch, weights: Array, measure: bool) -> tuple[Floats, Array]:
         position = np.full(len(self._total_weights), -1)

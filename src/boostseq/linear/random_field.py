@@ -21,6 +21,8 @@ from boostseq.linear.losses import softmax_residuals
 from boostseq.linear.objective import Rows
 from boostseq.linear.products import Sums, row_blocks, scorer
 
+_MOST_COUNTED_PAIRS = 1e8
+
 
 @dataclass(frozen=True)
 class RandomField:
@@ -44,10 +46,29 @@ def fit_field(
 ) -> RandomField:
     """Maximise the posterior, where row i has the label set `sets[classes[i]]`."""
     loss = FieldLoss(design, sets, classes, pair_features, variance)
-    vectors, intercepts = loss.unpack(minimise(loss, loss.start, np.array([1])))
+    weights = design.starting_point(classes, loss.start)
+    weights[:] = minimise(loss, weights, np.array([1]))
+    vectors, intercepts = loss.unpack(weights)
     coefficients, own_intercepts = design.raw_weights(vectors)
     intercepts = np.concatenate([own_intercepts, intercepts[len(vectors) :]])
     return RandomField(sets, loss.pairs, loss.incidence, coefficients, intercepts)
+
+
+def field_size(sets: Labels, pair_features: bool) -> tuple[int, float]:
+    """The number of weight vectors of a field, and roughly the bytes that it takes besides."""
+    n_labels, sizes = sets.shape[1], sets.sum(axis=1)
+    n_held = float(sizes @ (sizes + 1)) / 2
+    n_statistics = int(min(n_labels * (n_labels + 1) / 2, n_labels + n_held))
+    # Counting the pairs that occur would itself be slow with this many.
+    if n_held < _MOST_COUNTED_PAIRS:
+        n_statistics = n_labels + len(_pairs_in(sparse.csc_array(sets, dtype=np.float32)))
+    blocks = 4 * 4 * TILE * (2 * len(sets) + 2 * n_statistics)
+    return n_statistics if pair_features else n_labels, 60 * n_held + blocks
+
+
+def _pairs_in(labels: sparse.csc_array) -> Array:
+    together = sparse.triu(labels.T @ labels, 1, "csr").sorted_indices()
+    return np.column_stack(together.nonzero()).astype(np.intp)
 
 
 class FieldLoss:
@@ -63,13 +84,10 @@ class FieldLoss:
     def __init__(
         self, design: Design, sets: Labels, classes: Array, pair_features: bool, variance: float
     ) -> None:
-        self._design, self._rows = (
-            design,
-            Rows.of(design.matrix, classes[None], np.full(len(classes), variance)),
-        )
+        self._design, self._rows = design, Rows.of(design.matrix, classes[None], C=variance)
         self._variance = variance
         labels = sparse.csc_array(sets, dtype=np.float32)
-        self.pairs = np.argwhere(np.triu((labels.T @ labels).toarray(), 1))
+        self.pairs = _pairs_in(labels)
         products = labels[:, self.pairs[:, 0]] * labels[:, self.pairs[:, 1]]
         self.incidence = sparse.hstack([labels, products], "csr")
         n_labels, n_statistics = sets.shape[1], self.incidence.shape[1]
@@ -117,7 +135,7 @@ class FieldLoss:
     ) -> tuple[Floats, Array]:
         """Score each statistic on each row, and add those scores up to the sets'."""
         set_intercepts = self.incidence[:, len(vectors) :] @ intercepts[len(vectors) :]
-        matrix, (classes,), row_weights, no_rest = self._rows
+        matrix, (classes,), row_weights, no_rest, _ = self._rows
         score, sums = scorer(matrix, vectors), Sums(matrix, vectors, measure)
         loss, set_residuals = np.zeros(1), np.zeros(len(set_intercepts))
         n_coupled = self._to_coupled.shape[0]

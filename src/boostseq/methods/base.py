@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.errors import NotApplicableError
 from boostseq.methods.validation import check_features, check_labels
+
+Settings = dict[str, Any]
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -22,7 +25,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
     def check_settings(self) -> None:
         """Raise a ValueError that names a wrong setting. Needs no data, so studies ask first."""
 
-    def default_search(self, X: Features, Y: Labels) -> list[list[dict[str, Any]]]:
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
         """Return the paths of settings that `Tuned(grid="default")` walks on these training rows.
 
         A path runs from the simplest model to the most flexible, and is left once validation
@@ -60,6 +63,15 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _predict_with_scores(self, X: Features) -> tuple[Labels, Floats]:
         scores = self._scores(X)
         return (scores > 0).astype(np.int8), scores
+
+    def _variant(self, settings: Settings) -> Self:
+        return clone(self).set_params(**clone(settings, safe=False))
+
+    def _fit_or_refusal(self, X: Any, Y: Any) -> Self | NotApplicableError:
+        try:
+            return self.fit(X, Y)
+        except NotApplicableError as error:
+            return error
 
     def _check_training_rows(
         self, X: Any, Y: Any, *, reset: bool = True

@@ -12,12 +12,15 @@ class CML(CollectiveField):
     ----------
     variance : float, default=1.0
         Of the Gaussian prior on all weights but the labels' intercepts.
+    C : float, default=1.0
+        The same as `variance`, under the name that the other linear methods use. Set only one.
+    scaling : {"standard", "none"}, default="standard"
+        Whether each feature is standardised. "none" suits tf-idf.
 
     Notes
     -----
     Inference is exact up to 12 labels, and beyond that runs over the label sets of the training
-    rows. `predict` gives the likeliest set; the scores are marginal probabilities. Features are
-    standardised.
+    rows. `predict` gives the likeliest set; the scores are marginal probabilities.
 
     Cost: O(n * (m * d + labels in all candidate sets)) per pass of the solver.
 

@@ -6,29 +6,41 @@ from typing import Any, ClassVar
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.linear.design import Design
-from boostseq.linear.random_field import fit_field
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.linear.random_field import field_size, fit_field
+from boostseq.methods.base import Settings
 from boostseq.methods.label_sets import decode, distinct_sets
+from boostseq.methods.linear_method import LinearMethod
 from boostseq.methods.parameters import check_number
 
 MOST_LABELS_FOR_EXACT_INFERENCE = 12
 
 
-class CollectiveField(MultiLabelClassifier):
+class CollectiveField(LinearMethod):
     """Predicts the likeliest label set, and scores each label by its marginal probability."""
 
     _pair_features: ClassVar[bool]
 
-    def __init__(self, *, variance: float = 1.0) -> None:
+    def __init__(self, *, variance: float = 1.0, C: float = 1.0, scaling: str = "standard") -> None:
         self.variance = variance
+        self.C = C
+        self.scaling = scaling
 
     def check_settings(self) -> None:
+        super().check_settings()
         check_number("variance", self.variance, 1e-6, 1e6)
+        if self.variance != 1 and self.C != 1:
+            raise ValueError("variance and C are the same setting. Give only one of them.")
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        paths = super().default_search(X, Y)
+        return paths if self.variance == 1 else [[{"scaling": p[0]["scaling"]}] for p in paths]
 
     def _fit(self, X: Features, Y: Labels) -> None:
         sets, classes = candidate_sets(Y)
-        self.field_ = fit_field(Design(X), sets, classes, self._pair_features, self.variance)
+        n_vectors, besides = field_size(sets, self._pair_features)
+        self._require_memory(X, n_vectors, n_vectors, besides=besides)
+        variance = self.variance * self.C
+        self.field_ = fit_field(self._design(X), sets, classes, self._pair_features, variance)
 
     def _predict_with_scores(self, X: Features) -> tuple[Labels, Floats]:
         return decode(self.field_.probabilities, self.field_.sets, X)

@@ -5,22 +5,27 @@ from typing import Any
 from scipy.special import expit
 
 from boostseq.arrays import Features, Floats, Labels
-from boostseq.linear.design import Design
 from boostseq.linear.logistic import fit_logistic
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.linear_method import LinearMethod
 
 
-class CRF(MultiLabelClassifier):
+class CRF(LinearMethod):
     """A random field with a weight per label and feature, and none between labels.
 
     It is the baseline for `CML` and `CMLF`. Its sum over all label sets factorises into one
     logistic regression per label, and that is how it is fitted, exactly for any m. So it gives
     the same model as `BinaryRelevance` with the default estimator.
 
+    Parameters
+    ----------
+    C : float, default=1.0
+        The variance of the Gaussian prior on all weights but the labels' intercepts.
+    scaling : {"standard", "none"}, default="standard"
+        Whether each feature is standardised. "none" suits tf-idf.
+
     Notes
     -----
-    Features are standardised. Weights have a Gaussian prior of variance 1, and the labels'
-    intercepts none. Scores are log odds.
+    Scores are log odds.
 
     Cost: m binary problems on n rows.
 
@@ -36,8 +41,13 @@ class CRF(MultiLabelClassifier):
     [[1, 0]]
     """
 
+    def __init__(self, *, C: float = 1.0, scaling: str = "standard") -> None:
+        self.C = C
+        self.scaling = scaling
+
     def _fit(self, X: Features, Y: Labels) -> None:
-        self.models_ = fit_logistic(Design(X), Y.T)
+        self._require_memory(X, Y.shape[1], besides=Y.nbytes)
+        self.models_ = fit_logistic(self._design(X), Y.T, C=self.C)
 
     def _scores(self, X: Features) -> Floats:
         return self.models_.margins(X)

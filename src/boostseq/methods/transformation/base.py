@@ -2,10 +2,12 @@
 
 from typing import Any, TypeAlias
 
-from boostseq.arrays import Array, Features
-from boostseq.linear.design import Design
-from boostseq.linear.logistic import LinearModels, fit_logistic
-from boostseq.methods.base import MultiLabelClassifier
+import numpy as np
+
+from boostseq.arrays import Array, Features, Labels
+from boostseq.linear.logistic import LinearModels, fit_logistic, vector_counts
+from boostseq.methods.base import Settings
+from boostseq.methods.linear_method import LinearMethod
 from boostseq.methods.transformation.estimators import (
     EstimatorModels,
     check_estimator,
@@ -15,14 +17,25 @@ from boostseq.methods.transformation.estimators import (
 Models: TypeAlias = LinearModels | EstimatorModels
 
 
-class Transformation(MultiLabelClassifier):
+class Transformation(LinearMethod):
     """A method that hands single-label problems to `estimator`, or to logistic regression."""
 
-    def __init__(self, estimator: Any = None) -> None:
+    def __init__(self, estimator: Any = None, *, C: float = 1.0, scaling: str = "standard") -> None:
         self.estimator = estimator
+        self.C = C
+        self.scaling = scaling
 
     def check_settings(self) -> None:
+        super().check_settings()
         check_estimator(self.estimator)
+        for name, default in (("C", 1), ("scaling", "standard")):
+            if self.estimator is not None and getattr(self, name) != default:
+                raise ValueError(
+                    f"{name} is for the default logistic regression. Set it on the estimator."
+                )
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        return super().default_search(X, Y) if self.estimator is None else []
 
     def _has_probabilities(self) -> bool:
         return self.estimator is None or hasattr(self.estimator, "predict_proba")
@@ -31,8 +44,11 @@ class Transformation(MultiLabelClassifier):
         self, X: Features, classes: Array, rows: Array | None = None, weights: Array | None = None
     ) -> Models:
         """Fit a classifier per row of `classes`, on `X[rows]` if rows are given."""
-        if self.estimator is None:
-            design = Design(X)
-            return fit_logistic(design if rows is None else design.take(rows), classes, weights)
-        X = X if rows is None else X[rows]
-        return EstimatorModels([fit_estimator(self.estimator, X, y, weights) for y in classes])
+        if self.estimator is not None:
+            X = X if rows is None else X[rows]
+            return EstimatorModels([fit_estimator(self.estimator, X, y, weights) for y in classes])
+        sizes = vector_counts(classes.max(axis=1).astype(np.intp) + 1)
+        copied = 0 if rows is None else 8 * X.size * len(rows) / X.shape[0]
+        self._require_memory(X, int(sizes.sum()), int(sizes.max()), besides=copied + classes.nbytes)
+        design = self._design(X) if rows is None else self._design(X).take(rows)
+        return fit_logistic(design, classes, weights, C=self.C)

@@ -9,10 +9,10 @@ from sklearn.utils.metaestimators import available_if
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.seeds import check_seed, random_state_of
 from boostseq.methods.transformation.base import Transformation
-from boostseq.methods.transformation.chains import fit_chains
+from boostseq.methods.transformation.chains import ChainMethod
 
 
-class ClassifierChain(Transformation):
+class ClassifierChain(ChainMethod):
     """One classifier per label, each seeing the features and the labels before its own.
 
     Earlier labels are unscaled 0/1 columns: the true ones in training, and the chain's own
@@ -21,11 +21,15 @@ class ClassifierChain(Transformation):
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
     order : None, "random" or a permutation of 0..m-1, default=None
         None is the order of the columns. Outputs are always in the order of the columns.
     random_state : int, default=None
         Seeds a random order.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -44,11 +48,19 @@ class ClassifierChain(Transformation):
     """
 
     def __init__(
-        self, estimator: Any = None, *, order: Any = None, random_state: Any = None
+        self,
+        estimator: Any = None,
+        *,
+        order: Any = None,
+        random_state: Any = None,
+        C: float = 1.0,
+        scaling: str = "standard",
     ) -> None:
         self.estimator = estimator
         self.order = order
         self.random_state = random_state
+        self.C = C
+        self.scaling = scaling
 
     def check_settings(self) -> None:
         super().check_settings()
@@ -65,7 +77,7 @@ class ClassifierChain(Transformation):
 
     def _fit(self, X: Features, Y: Labels) -> None:
         self.order_ = self._label_order(Y.shape[1])
-        (self.chain_,) = fit_chains(self.estimator, X, Y, [(self.order_, np.arange(len(Y)))])
+        (self.chain_,) = self._fit_chains(X, Y, [(self.order_, np.arange(len(Y)))])
 
     def _label_order(self, n_labels: int) -> Array:
         if self.order is None:

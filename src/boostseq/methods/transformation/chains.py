@@ -1,15 +1,15 @@
 """Chains of binary classifiers, each of which also sees the labels before its own."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.linear.design import Design
 from boostseq.linear.logistic import LinearModels, fit_logistic
+from boostseq.methods.transformation.base import Transformation
 from boostseq.methods.transformation.estimators import fit_estimator, margin
 
 
@@ -35,25 +35,28 @@ class Chain:
         return np.ascontiguousarray(margins[np.argsort(self.order)].T)
 
 
-def fit_chains(
-    estimator: Any, X: Features, Y: Labels, plans: Iterable[tuple[Array, Array]], C: float = 1
-) -> Iterator[Chain]:
-    """Fit a chain on the true labels for each pair of a label order and some rows."""
-    design = Design(X) if estimator is None else None
-    links = np.arange(Y.shape[1])
-    for order, rows in plans:
-        labels = Y[rows][:, order]
-        if design is not None:
-            extended = design.take(rows).with_labels(labels)
-            weights = np.full(len(rows), C)
-            yield Chain(order, fit_logistic(extended, labels.T, weights, X.shape[1] + links))
-        else:
-            features = X[rows]
-            models = [
-                fit_estimator(estimator, _with_labels(features, labels[:, :link]), labels[:, link])
-                for link in links
-            ]
-            yield Chain(order, models)
+class ChainMethod(Transformation):
+    """A method that fits chains on the true labels."""
+
+    def _fit_chains(self, X: Features, Y: Labels, plans: list[tuple[Array, Array]]) -> list[Chain]:
+        """Fit a chain for each pair of a label order and some rows."""
+        if self.estimator is None:
+            n_vectors, n_columns = len(plans) * Y.shape[1], X.shape[1] + Y.shape[1]
+            self._require_memory(X, n_vectors, n_columns=n_columns, besides=12 * Y.size)
+        design = self._design(X) if self.estimator is None else None
+        links, chains = np.arange(Y.shape[1]), []
+        for order, rows in plans:
+            labels = Y[rows][:, order]
+            models: LinearModels | list[Any]
+            if design is not None:
+                extended = design.take(rows).with_labels(labels)
+                models = fit_logistic(extended, labels.T, n_visible=X.shape[1] + links, C=self.C)
+            else:
+                features = X[rows]
+                inputs = (_with_labels(features, labels[:, :link]) for link in links)
+                models = list(map(partial(fit_estimator, self.estimator), inputs, labels.T))
+            chains.append(Chain(order, models))
+        return chains
 
 
 def _with_labels(X: Features, labels: Array) -> Features:

@@ -11,12 +11,17 @@ from boostseq.methods.transformation.votes import break_ties
 class CalibratedLabelRanking(Transformation):
     """Pairwise ranking with a virtual label that stands between relevant and irrelevant ones.
 
-    The pairs of a label with the virtual label are the problems of binary relevance.
+    The pairs of a label with the virtual label are the problems of binary relevance. The talk
+    does not name this method, nor cite its paper; it is our addition.
 
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -39,7 +44,7 @@ class CalibratedLabelRanking(Transformation):
     """
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        self.pairwise_ = PairwiseModels(self.estimator, X, Y)
+        self.pairwise_ = PairwiseModels(self, X, Y)
         self.relevance_ = self._fit_problems(X, Y.T)
 
     def _scores(self, X: Features) -> Floats:

@@ -8,25 +8,28 @@ from scipy.special import expit
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.methods.parameters import check_integer, check_number
 from boostseq.methods.seeds import check_seed, random_state_of
-from boostseq.methods.transformation.base import Transformation
-from boostseq.methods.transformation.chains import fit_chains
+from boostseq.methods.transformation.chains import ChainMethod
 from boostseq.methods.transformation.votes import break_ties
 
 
-class EnsembleOfChains(Transformation):
+class EnsembleOfChains(ChainMethod):
     """A vote of classifier chains, each with a random order and a random part of the rows.
+
+    The talk does not name this method; it is our addition.
 
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
     n_chains : int, default=10
     subsample : float, default=0.67
         The share of the rows that each chain learns from, drawn without replacement.
-    C : float, default=1.0
-        The inverse penalty of the default logistic regression, as in scikit-learn.
     random_state : int, default=None
         Seeds the orders and the rows.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -55,20 +58,19 @@ class EnsembleOfChains(Transformation):
         subsample: float = 0.67,
         C: float = 1.0,
         random_state: Any = None,
+        scaling: str = "standard",
     ) -> None:
         self.estimator = estimator
         self.n_chains = n_chains
         self.subsample = subsample
         self.C = C
         self.random_state = random_state
+        self.scaling = scaling
 
     def check_settings(self) -> None:
         super().check_settings()
         check_integer("n_chains", self.n_chains)
         check_number("subsample", self.subsample, 0, 1, strict=True)
-        check_number("C", self.C, 1e-6, 1e6)
-        if self.C != 1 and self.estimator is not None:
-            raise ValueError("C is for the default logistic regression. Set it on the estimator.")
         check_seed(self.random_state)
 
     def _fit(self, X: Features, Y: Labels) -> None:
@@ -79,7 +81,7 @@ class EnsembleOfChains(Transformation):
             (random.permutation(n_labels), np.sort(random.permutation(n_rows)[:n_drawn]))
             for _ in range(self.n_chains)
         ]
-        self.chains_ = list(fit_chains(self.estimator, X, Y, plans, self.C))
+        self.chains_ = self._fit_chains(X, Y, plans)
 
     def _scores(self, X: Features) -> Floats:
         votes, confidence = np.zeros((2, X.shape[0], self.n_labels_))

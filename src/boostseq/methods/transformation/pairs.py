@@ -1,16 +1,15 @@
 """A classifier for each pair of labels, and the count of their votes."""
 
-from typing import Any
+import math
 
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import exp_of_negative
-from boostseq.linear.design import Design
 from boostseq.linear.pairwise import fit_pairs, wins
 from boostseq.methods.label_sets import row_chunks
-from boostseq.methods.transformation.base import Models
+from boostseq.methods.transformation.base import Models, Transformation
 from boostseq.methods.transformation.estimators import EstimatorModels, fit_estimator
 
 
@@ -21,14 +20,19 @@ class PairwiseModels:
     gives half a vote to each.
     """
 
-    def __init__(self, estimator: Any, X: Features, Y: Labels) -> None:
+    def __init__(self, method: Transformation, X: Features, Y: Labels) -> None:
+        estimator, n_varying = method.estimator, np.count_nonzero(np.ptp(Y, axis=0))
+        if estimator is None:
+            # Each label keeps a copy of its rows, and which of its rivals they have.
+            by_label = 4 * np.count_nonzero(Y) * (2 * X.size / len(Y) + n_varying)
+            method._require_memory(X, math.comb(n_varying, 2), besides=by_label + 8 * Y.size)
         ever_wins = wins(Y) > 0
         self.pairs = np.ascontiguousarray(np.argwhere(np.triu(ever_wins & ever_wins.T)))
         undecided = (~ever_wins & ~ever_wins.T).sum(axis=1) - 1
         self._fixed_votes = (ever_wins & ~ever_wins.T).sum(axis=1) + undecided / 2
         self.models: Models
         if estimator is None:
-            self.models = fit_pairs(Design(X), Y, self.pairs)
+            self.models = fit_pairs(method._design(X), Y, self.pairs, method.C)
         else:
             rows_of_pairs = (np.flatnonzero(Y[:, a] != Y[:, b]) for a, b in self.pairs)
             self.models = EstimatorModels(

@@ -17,12 +17,16 @@ class PrunedPowerset(LabelPowerset):
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
     min_count : int, default=3
         A set seen fewer times is pruned. If all are, `fit` raises `NotApplicableError`.
     pruned_rows : {"split", "drop"}, default="split"
         With "split", a pruned row comes back once under each of some frequent subsets of its
         labels. They do not overlap, and are picked largest first, then most frequent first.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -43,11 +47,19 @@ class PrunedPowerset(LabelPowerset):
     """
 
     def __init__(
-        self, estimator: Any = None, *, min_count: int = 3, pruned_rows: str = "split"
+        self,
+        estimator: Any = None,
+        *,
+        min_count: int = 3,
+        pruned_rows: str = "split",
+        C: float = 1.0,
+        scaling: str = "standard",
     ) -> None:
         self.estimator = estimator
         self.min_count = min_count
         self.pruned_rows = pruned_rows
+        self.C = C
+        self.scaling = scaling
 
     def check_settings(self) -> None:
         super().check_settings()

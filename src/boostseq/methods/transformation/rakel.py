@@ -19,7 +19,7 @@ class RAkEL(Transformation):
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
     k : int, default=3
         Labels per subset, capped at m.
     n_subsets : int, default=None
@@ -29,6 +29,10 @@ class RAkEL(Transformation):
         Split the labels into subsets that do not overlap. `n_subsets` must then be None.
     random_state : int, default=None
         Seeds the subsets.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -58,12 +62,16 @@ class RAkEL(Transformation):
         n_subsets: int | None = None,
         disjoint: bool = False,
         random_state: Any = None,
+        C: float = 1.0,
+        scaling: str = "standard",
     ) -> None:
         self.estimator = estimator
         self.k = k
         self.n_subsets = n_subsets
         self.disjoint = disjoint
         self.random_state = random_state
+        self.C = C
+        self.scaling = scaling
 
     def check_settings(self) -> None:
         super().check_settings()

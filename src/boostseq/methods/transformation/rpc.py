@@ -13,7 +13,11 @@ class PairwiseRanking(Transformation, LabelRanker):
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -38,7 +42,7 @@ class PairwiseRanking(Transformation, LabelRanker):
     """
 
     def _fit_ranker(self, X: Features, Y: Labels) -> None:
-        self.pairwise_ = PairwiseModels(self.estimator, X, Y)
+        self.pairwise_ = PairwiseModels(self, X, Y)
 
     def _ranking_scores(self, X: Features) -> Floats:
         votes, expected = self.pairwise_.votes(X)

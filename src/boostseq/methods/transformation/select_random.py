@@ -17,9 +17,13 @@ class SelectRandom(SingleLabelRanker):
     Parameters
     ----------
     estimator : scikit-learn classifier, default=None
-        Sees the features as given. None is logistic regression on standardised features.
+        Sees the features as given. None is logistic regression.
     random_state : int, default=None
         Seeds the draw.
+    C : float, default=1.0
+        The inverse of the penalty of the default logistic regression, as in scikit-learn.
+    scaling : {"standard", "none"}, default="standard"
+        Whether that regression standardises each feature. "none" suits tf-idf.
 
     Notes
     -----
@@ -41,9 +45,18 @@ class SelectRandom(SingleLabelRanker):
     [[1, 0]]
     """
 
-    def __init__(self, estimator: Any = None, *, random_state: Any = None) -> None:
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        random_state: Any = None,
+        C: float = 1.0,
+        scaling: str = "standard",
+    ) -> None:
         self.estimator = estimator
         self.random_state = random_state
+        self.C = C
+        self.scaling = scaling
 
     def check_settings(self) -> None:
         super().check_settings()

@@ -1,0 +1,79 @@
+"""What the methods on the logistic solver share: `C`, `scaling` and the search over them."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from boostseq.arrays import Features, Labels
+from boostseq.errors import NotApplicableError
+from boostseq.linear.design import SCALINGS, Design, deviations, is_mostly_zero
+from boostseq.linear.logistic import solver_bytes
+from boostseq.methods.base import MultiLabelClassifier, Settings
+from boostseq.methods.memory import require_memory
+from boostseq.methods.parameters import check_choice, check_number
+
+_LEAST_C, _MOST_C = 1e-6, 1e6
+_PENALTIES = [float(f"{digit}e{power}") for power in range(-6, 6) for digit in (1, 3)]
+
+
+class LinearMethod(MultiLabelClassifier):
+    """A method that minimises C * log loss + half the squared weights."""
+
+    C: float
+    scaling: str
+    # By scaling, while `fit_variants` fits this model.
+    _shared_designs: dict[str, Design] | None = None
+
+    def check_settings(self) -> None:
+        check_number("C", self.C, _LEAST_C, _MOST_C)
+        check_choice("scaling", self.scaling, SCALINGS)
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Weaken the penalty step by step, on features that are scaled and, if sparse, are not."""
+        variances = deviations(X) ** 2
+        scalings = SCALINGS if is_mostly_zero(X) else [self.scaling]
+        paths = []
+        for scaling in scalings:
+            # C times the features' total variance is the prior variance of a score.
+            total = np.count_nonzero(variances) if scaling == "standard" else variances.sum()
+            first = min(int(np.searchsorted(_PENALTIES, 0.1 / (total or 1))), len(_PENALTIES) - 1)
+            paths.append([{"C": C, "scaling": scaling} for C in _PENALTIES[first : first + 10]])
+        return paths
+
+    def fit_variants(
+        self, X: Any, Y: Any, variants: list[Settings]
+    ) -> Iterator[Self | NotApplicableError]:
+        """Yield a fitted copy per variant. Each starts from the solution of the one before."""
+        designs: dict[str, Design] = {}
+        for settings in variants:
+            model = self._variant(settings)
+            model._shared_designs = designs
+            outcome = model._fit_or_refusal(X, Y)
+            del model._shared_designs
+            yield outcome
+
+    def _design(self, X: Features) -> Design:
+        designs = {} if self._shared_designs is None else self._shared_designs
+        if self.scaling not in designs:
+            designs[self.scaling] = Design(X, self.scaling)
+        return designs[self.scaling]
+
+    def _require_memory(
+        self,
+        X: Features,
+        n_vectors: int,
+        largest_problem: int = 1,
+        *,
+        n_columns: int | None = None,
+        besides: float = 0,
+    ) -> None:
+        """Refuse `n_vectors` weight vectors that do not fit, of which one problem has so many."""
+        width = (n_columns or X.shape[1]) + 1
+        design = 40 * X.nnz if sparse.issparse(X) else 24 * X.size
+        require_memory(
+            design + solver_bytes(n_vectors, largest_problem, width) + besides,
+            f"{type(self).__name__} with {n_vectors:,} vectors of {width:,} weights",
+            "ml_knn" if n_vectors <= self.n_labels_ else "br or ml_knn",
+        )
