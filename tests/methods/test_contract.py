@@ -2,6 +2,7 @@
 
 import doctest
 import pickle
+import warnings
 from functools import cache
 
 import numpy as np
@@ -20,6 +21,7 @@ from sklearn.preprocessing import StandardScaler
 import boostseq
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.registry import method_class
+from boostseq.methods.tuning import Tuned
 
 pytestmark = pytest.mark.parametrize("name", boostseq.available_methods())
 
@@ -232,6 +234,62 @@ def test_bad_training_arrays_name_the_cause(name, features, labels, cause):
         seeded(name).fit(features, labels)
 
 
+def test_a_missing_date_is_refused(name):
+    dates = np.arange(240).astype("datetime64[D]").reshape(120, 2)
+    dates[3, 1] = np.datetime64("NaT")
+    for features in (dates, pd.DataFrame(dates), dates - dates[0, 0]):
+        with pytest.raises(ValueError, match="NaT in row 3, column 1"):
+            seeded(name).fit(features, Y)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("step", ["fit", "predict"])
+def test_a_huge_cell_is_used_or_named(name, container, step):
+    # Mostly zero in the sparse case, so that it stays sparse inside.
+    huge = spoiled(X if container is np.array else X * (np.abs(X) > 1), 1e308)
+    message = "1e+308 in row 3, column 1"
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        try:
+            model = seeded(name).fit(container(huge), Y) if step == "fit" else fitted(name)
+            assert_valid_outputs(model, container(huge), 4)
+        except ValueError as error:
+            message = str(error)
+    assert "1e+308 in row 3, column 1" in message
+
+
+def test_labels_go_by_either_name_and_by_their_column_names(name):
+    frame, expected = pd.DataFrame(Y, columns=list("abcd")), fitted(name).predict(X)
+    model = seeded(name).fit(X=X, y=frame)
+    assert_array_equal(seeded(name).fit(X=X, Y=Y).predict(X), expected)
+    right = pd.DataFrame(expected, columns=list("abcd"))
+    assert model.score(X, y=right[list("dcab")]) == model.score(X, Y=expected) == 1
+    assert model.score(X, Y, np.arange(120) < 50) == (expected == Y)[:50].all(axis=1).mean()
+    with pytest.raises(ValueError, match="only one of them has 'd'"):
+        model.score(X, right.rename(columns={"d": "e"}))
+    with pytest.raises(TypeError, match="twice"):
+        model.fit(X, Y, Y=Y)
+
+
+def test_the_default_search_ends_in_the_plain_fit_of_its_choice(name):
+    tuned = Tuned(seeded(name), grid="default", folds=2, random_state=0).fit(X, Y)
+    choice = tuned.choices_["hamming_loss"]
+    plain = seeded(name, **choice["settings"]).fit(X, Y)
+    assert_array_equal(tuned.estimator_.decision_function(X_NEW), plain.decision_function(X_NEW))
+
+
+def test_variants_that_share_work_equal_plain_fits(name):
+    for path in seeded(name).default_search(X, Y) if hasattr(seeded(name), "fit_variants") else []:
+        variants = [*path[:3], path[0], {}]
+        models = list(seeded(name).fit_variants(X, Y, variants))
+        for settings, model in zip(variants, models, strict=True):
+            plain = seeded(name, **settings).fit(X, Y)
+            assert model.get_params() == plain.get_params()
+            # A warm start ends elsewhere within the solver's tolerance, which can turn a vote.
+            gaps = model.decision_function(X_NEW) - plain.decision_function(X_NEW)
+            assert np.mean(np.abs(gaps) > 0.02) < 0.02
+
+
 def test_predicting_needs_a_fit_and_the_same_features(name):
     with pytest.raises(NotFittedError):
         seeded(name).predict(X)
@@ -240,9 +298,9 @@ def test_predicting_needs_a_fit_and_the_same_features(name):
 
 
 def test_every_setting_refuses_nonsense_by_name(name):
-    for setting in seeded(name).get_params(deep=False).keys() - {"random_state"}:
+    for setting in seeded(name).get_params(deep=False):
         with pytest.raises(ValueError, match=setting):
-            seeded(name, **{setting: "nonsense"}).check_settings()
+            boostseq.make_method(name, **{setting: "nonsense"}).check_settings()
 
 
 def test_is_public_and_documented_with_an_example_that_runs(name):

@@ -4,8 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
+from boostseq import make_method
 from boostseq.errors import NotApplicableError
 from boostseq.evaluation.measures import measure
 from boostseq.methods.base import MultiLabelClassifier
@@ -115,8 +118,127 @@ def test_seed_reaches_only_an_unseeded_estimator():
         ({"folds": 1}, "folds"),
         ({"threshold": 0.5}, "threshold"),
         ({"estimator": "br"}, "estimator"),
+        ({"grid": "defaults"}, 'grid must be "default"'),
+        ({"estimator": make_method("br"), "grid": {"estimator__C": [1]}}, "set C on the method"),
     ],
 )
 def test_wrong_settings_are_named_without_data(settings, message):
     with pytest.raises(ValueError, match=message):
         Tuned(**{"estimator": Reader(), **settings}).check_settings()
+
+
+class Walker(Reader):
+    """Its offsets are right at 0.5, and the further from it the worse."""
+
+    offsets = (-1, 0, 0.5, 0.75, 1, 2, 3)
+    fitted: ClassVar[list] = []
+
+    def default_search(self, X, Y):
+        return [[{"offset": offset, "first": 3} for offset in self.offsets]]
+
+    def _fit(self, X, Y):
+        super()._fit(X, Y)
+        self.fitted.append(self.offset)
+
+
+def test_a_path_is_left_after_two_worse_steps():
+    Walker.fitted.clear()
+    model = Tuned(Walker(), grid="default", folds=2, random_state=0).fit(X, Y)
+    assert Walker.fitted == [-1, -1, 0, 0, 0.5, 0.5, 0.75, 0.75, 1, 1, 0.5]
+    assert model.choices_["hamming_loss"]["settings"] == {"offset": 0.5, "first": 3}
+    assert model.search_seconds_ > 0
+
+
+def test_a_flat_start_does_not_end_a_path(monkeypatch):
+    monkeypatch.setattr(Walker, "offsets", (40, 30, 20, 10, 0.5))
+    assert Tuned(Walker(), grid="default").fit(X, Y).estimator_.offset == 0.5
+
+
+def test_the_users_own_settings_are_held_fixed():
+    model = Tuned(Walker(first=1), grid="default").fit(X, Y)
+    assert model.estimator_.first == 1
+    assert list(model.choices_["hamming_loss"]["settings"]) == ["offset"]
+    Walker.fitted.clear()
+    Tuned(Walker(first=1, offset=7), grid="default").fit(X, Y)
+    assert Walker.fitted == [7]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [Reader(3, -1), make_method("br", estimator=LogisticRegression(class_weight={1: 50}))],
+)
+def test_without_a_search_the_threshold_is_tuned(estimator):
+    model = Tuned(estimator, grid="default", random_state=0).fit(X[:, :6], Y)
+    assert model.choices_["hamming_loss"]["threshold"] > 1
+    assert measure("hamming_loss", Y, model.predict(X[:, :6])) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "sizes"),
+    [
+        (300, [(240, 60)] * 5),
+        (2000, [(1600, 400)] * 2),
+        (6000, [(2500, 1200)]),
+        (40_000, [(10_000, 5000)]),
+    ],
+)
+def test_the_default_search_samples_large_sets(n_rows, sizes):
+    features = np.column_stack([np.resize(SIGNAL, (n_rows, 3)), np.arange(n_rows)])
+    Reader.calls.clear()
+    Tuned(Reader(), grid="default").fit(features, features[:, :3] > 0)
+    assert [(len(fitted), len(held)) for fitted, held in Reader.calls] == sizes
+    assert not any(fitted & held for fitted, held in Reader.calls)
+
+
+def test_too_few_rows_to_validate_give_the_plain_fit():
+    model = Tuned(Walker(), grid="default").fit(X[:4], Y[:4])
+    assert model.choices_ == {"hamming_loss": {"settings": {}, "validation": None}}
+
+
+@pytest.mark.parametrize("grid", [None, "default"])
+@pytest.mark.parametrize("n_values", [2, 3, 30])
+def test_inner_folds_respect_groups_and_time(grid, n_values):
+    values = np.random.default_rng(1).integers(n_values, size=len(X))
+
+    def sides(**binding):
+        Reader.calls.clear()
+        Tuned(Reader(), grid=grid, random_state=0).fit(X, Y, **binding)
+        assert Reader.calls
+        return [[{values[int(row)] for row in rows} for rows in call] for call in Reader.calls]
+
+    assert not any(fitted & held for fitted, held in sides(groups=values))
+    assert all(max(fitted) < min(held) for fitted, held in sides(times=values))
+
+
+def most_labels(truth, predicted, scores):
+    return predicted.sum()
+
+
+def test_any_measure_can_be_tuned_for():
+    grid = {"offset": [0.5, -9], "first": [0, 3]}
+    choices = Tuned(Reader(), [most_labels, "precision_at_1"], grid).fit(X, Y).choices_
+    assert choices["most_labels"] == {"settings": {"first": 0, "offset": -9}, "validation": 900}
+    assert choices["precision_at_1"]["settings"]["first"] == 3
+    model = Tuned(make_method("br"), "log_loss", {"C": [1e-4, 10]}).fit(X, Y)
+    assert model.estimator_.C == 10
+    with pytest.raises(NotApplicableError, match="probabilities"):
+        Tuned(Reader(), "log_loss").fit(X, Y)
+
+
+def test_crf_stays_the_same_model_as_br():
+    br, crf = (
+        Tuned(make_method(n), grid="default", random_state=0).fit(X, Y) for n in ("br", "crf")
+    )
+    assert br.choices_ == crf.choices_
+    assert np.array_equal(br.decision_function(X), crf.decision_function(X))
+
+
+def test_rare_words_are_left_unscaled():
+    """Ten common words decide the label, among thousands that occur once or twice."""
+    random = np.random.default_rng(0)
+    common = random.random((400, 10)) < 0.3
+    noise = sparse.random_array((400, 3000), density=0.004, rng=0) > 0
+    words = sparse.hstack([common, noise], "csr", float)
+    labels = common[:, :5].sum(axis=1) > common[:, 5:].sum(axis=1)
+    model = Tuned(make_method("br"), grid="default", folds=2, random_state=0).fit(words, labels)
+    assert model.estimator_.scaling == "none"

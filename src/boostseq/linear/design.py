@@ -21,10 +21,6 @@ def is_mostly_zero(X: Features) -> bool:
     return n_stored < _DENSE_FROM * X.shape[0] * X.shape[1]
 
 
-def deviations(X: Features) -> Floats:
-    return np.sqrt(StandardScaler(with_mean=False).fit(X).var_)
-
-
 class Design:
     """Float32 rows of features, standardised or not, then any label columns, then a one.
 
@@ -80,7 +76,7 @@ class Design:
 
         The problems are convex, so the start changes only how soon the optimum is reached.
         """
-        return self._solutions.setdefault((crc32(np.ascontiguousarray(problems)), cold.shape), cold)
+        return self._solutions.setdefault((crc32(problems.tobytes()), cold.shape), cold)
 
     def mean_squares(self) -> Array:
         return (self.matrix * self.matrix).mean(axis=0).astype(np.float32)

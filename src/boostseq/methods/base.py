@@ -9,8 +9,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.errors import NotApplicableError
-from boostseq.methods.validation import check_features, check_labels
+from boostseq.errors import InputError, NotApplicableError
+from boostseq.methods.validation import (
+    check_features,
+    check_labels,
+    given_labels,
+    in_label_order,
+    naming_huge_cells,
+)
 
 Settings = dict[str, Any]
 
@@ -33,10 +39,33 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         return []
 
-    def fit(self, X: Any, Y: Any) -> Self:
-        """Learn from features `X` (n x d, dense or sparse) and labels `Y` (n x m of 0/1)."""
-        self._fit(*self._check_training_rows(X, Y))
+    def fit(self, X: Any, y: Any = None, *, Y: Any = None) -> Self:
+        """Learn from features `X` (n x d, dense or sparse) and labels `y` or `Y` (n x m of 0/1)."""
+        features, labels = self._check_training_rows(X, given_labels(y, Y))
+        with naming_huge_cells(features):
+            self._fit(features, labels)
         return self
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, Y: Any = None) -> float:
+        """Return the subset accuracy. A data frame's labels are matched with `fit`'s by name."""
+        predicted = self.predict(X)
+        is_right = (predicted == self._check_known_labels(given_labels(y, Y), len(predicted))).all(
+            1
+        )
+        return float(np.average(is_right, weights=sample_weight))
+
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. Those of a part are named as in `estimator__C`."""
+        settings = self.get_params(deep=False) | params
+        for name in params:
+            part, _, inner = name.partition("__")
+            if inner and part in settings and not hasattr(settings[part], "set_params"):
+                own = f", or set {inner} on the method itself" if inner in settings else ""
+                raise InputError(
+                    f"{name} is a setting of {part}, but {part} is {settings[part]!r}. "
+                    f"Give a scikit-learn estimator{own}."
+                )
+        return super().set_params(**params)
 
     def predict(self, X: Any) -> Labels:
         """Return the label sets, n x m of 0/1."""
@@ -44,11 +73,16 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def decision_function(self, X: Any) -> Floats:
         """Return n x m scores. A higher score means a more relevant label."""
-        return self._scores(self._check_new_rows(X))
+        X = self._check_new_rows(X)
+        with naming_huge_cells(X) as checked:
+            return checked(self._scores(X))
 
     def predict_with_scores(self, X: Any) -> tuple[Labels, Floats]:
         """Return `predict(X)` and `decision_function(X)` from one pass."""
-        return self._predict_with_scores(self._check_new_rows(X))
+        X = self._check_new_rows(X)
+        with naming_huge_cells(X) as checked:
+            predicted, scores = self._predict_with_scores(X)
+            return predicted, checked(scores)
 
     def predict_ranking(self, X: Any) -> Array:
         """Return n x m label indices, best first. The lower index wins a tie."""
@@ -79,14 +113,20 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Check settings and arrays. `reset=False` is for later batches of `partial_fit`."""
         self.check_settings()
         X = check_features(self, X, reset=reset)
-        Y = check_labels(Y, X.shape[0])
-        if reset:
-            self.n_labels_ = Y.shape[1]
-            # What scikit-learn's own one-vs-rest classifier reports; its scorers read it.
-            self.classes_ = np.arange(self.n_labels_)
-        elif Y.shape[1] != self.n_labels_:
+        if not reset:
+            return X, self._check_known_labels(Y, X.shape[0])
+        labels = check_labels(Y, X.shape[0])
+        self.n_labels_ = labels.shape[1]
+        self._label_names = list(Y.columns) if hasattr(Y, "columns") else None
+        # What scikit-learn's own one-vs-rest classifier reports; its scorers read it.
+        self.classes_ = np.arange(self.n_labels_)
+        return X, labels
+
+    def _check_known_labels(self, Y: Any, n_rows: int) -> Labels:
+        Y = check_labels(in_label_order(Y, getattr(self, "_label_names", None)), n_rows)
+        if Y.shape[1] != self.n_labels_:
             raise ValueError(f"Y has {Y.shape[1]} labels, but earlier rows had {self.n_labels_}.")
-        return X, Y
+        return Y
 
     def _check_new_rows(self, X: Any) -> Features:
         check_is_fitted(self)

@@ -5,16 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import StandardScaler
 
 from boostseq.arrays import Features, Labels
 from boostseq.errors import NotApplicableError
-from boostseq.linear.design import SCALINGS, Design, deviations, is_mostly_zero
+from boostseq.linear.design import SCALINGS, Design, is_mostly_zero
 from boostseq.linear.logistic import solver_bytes
 from boostseq.methods.base import MultiLabelClassifier, Settings
 from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_choice, check_number
 
 _LEAST_C, _MOST_C = 1e-6, 1e6
+_RARE_BELOW = 100
 _PENALTIES = [float(f"{digit}e{power}") for power in range(-6, 6) for digit in (1, 3)]
 
 
@@ -31,14 +33,17 @@ class LinearMethod(MultiLabelClassifier):
         check_choice("scaling", self.scaling, SCALINGS)
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
-        """Weaken the penalty step by step, on features that are scaled and, if sparse, are not."""
-        variances = deviations(X) ** 2
-        scalings = SCALINGS if is_mostly_zero(X) else [self.scaling]
+        """Weaken the penalty step by step, on features standardised and, if rare, also not."""
+        variances = StandardScaler(with_mean=False).fit(X).var_
+        counts = np.ravel((X != 0).sum(axis=0))[variances > 0]
+        # Standardising blows up a column with few non-zeros, such as a rare word.
+        is_rare = is_mostly_zero(X) and 2 * np.sum(counts < _RARE_BELOW) > len(counts)
+        scalings = ["none", "standard"] if is_rare and self.scaling != "none" else [self.scaling]
         paths = []
         for scaling in scalings:
             # C times the features' total variance is the prior variance of a score.
             total = np.count_nonzero(variances) if scaling == "standard" else variances.sum()
-            first = min(int(np.searchsorted(_PENALTIES, 0.1 / (total or 1))), len(_PENALTIES) - 1)
+            first = min(int(np.searchsorted(_PENALTIES, 0.25 / (total or 1))), len(_PENALTIES) - 1)
             paths.append([{"C": C, "scaling": scaling} for C in _PENALTIES[first : first + 10]])
         return paths
 
@@ -71,7 +76,7 @@ class LinearMethod(MultiLabelClassifier):
     ) -> None:
         """Refuse `n_vectors` weight vectors that do not fit, of which one problem has so many."""
         width = (n_columns or X.shape[1]) + 1
-        design = 40 * X.nnz if sparse.issparse(X) else 24 * X.size
+        design = (40 if sparse.issparse(X) else 24) * X.size
         require_memory(
             design + solver_bytes(n_vectors, largest_problem, width) + besides,
             f"{type(self).__name__} with {n_vectors:,} vectors of {width:,} weights",

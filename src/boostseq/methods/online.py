@@ -7,30 +7,31 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.methods.parameters import check_flag, check_integer
-from boostseq.methods.ranking import LabelRanker, cardinality_threshold
-from boostseq.methods.scaled_rows import RangeScaler, Rows, with_intercept
-from boostseq.methods.seeds import check_seed, random_state_of
+from boostseq.methods.base import Settings
+from boostseq.methods.epochs import EpochLearner
+from boostseq.methods.parameters import check_flag
+from boostseq.methods.ranking import cardinality_threshold
+from boostseq.methods.scaled_rows import RangeScaler, Rows, as_csr
+from boostseq.methods.seeds import random_state_of
+from boostseq.methods.validation import given_labels, naming_huge_cells
 
 # A small batch says little about the threshold, so earlier rows fill it up to this many.
 RECENT_ROWS = 1000
 
 
-class OnlineRanker(LabelRanker):
-    """A linear ranker that learns from one row at a time."""
+class OnlineRanker(EpochLearner):
+    """A linear ranker that learns from one row at a time, and is cut as a `LabelRanker` is."""
 
-    n_epochs: int
     shuffle: bool
-    scale: bool
-    random_state: Any
 
     def check_settings(self) -> None:
-        check_integer("n_epochs", self.n_epochs)
+        super().check_settings()
         check_flag("shuffle", self.shuffle)
-        check_flag("scale", self.scale)
-        check_seed(self.random_state)
 
-    def partial_fit(self, X: Any, Y: Any, classes: Any = None) -> Self:
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        return [[{"n_epochs": n} for n in (1, 2, 5, 10, 20)]]
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, *, Y: Any = None) -> Self:
         """Learn from one pass over these rows, in their order.
 
         The first batch fixes the scaling, so it should be typical of the stream; or scale the
@@ -38,11 +39,13 @@ class OnlineRanker(LabelRanker):
         last 1000 rows if the batch is smaller. `classes` is ignored: `Y` shows every label.
         """
         is_first = not hasattr(self, "threshold_")
-        X, Y = self._check_training_rows(X, Y, reset=is_first)
-        if is_first:
-            self._start(X)
-        self._learn(self._rows(X), Y, np.arange(len(Y)))
-        self._fit_threshold(X, Y)
+        X, Y = self._check_training_rows(X, given_labels(y, Y), reset=is_first)
+        with naming_huge_cells(X):
+            if is_first:
+                self._start(X)
+            rows = self._rows(X)
+            self._learn(rows, Y, np.arange(len(Y)))
+            self._fit_threshold(X, rows, Y)
         return self
 
     @abstractmethod
@@ -50,6 +53,9 @@ class OnlineRanker(LabelRanker):
 
     @abstractmethod
     def _learn(self, rows: Rows, Y: Labels, order: Array) -> None: ...
+
+    @abstractmethod
+    def _rank(self, rows: Rows) -> Floats: ...
 
     def _start(self, X: Features) -> None:
         self._weights = self._zero_weights(X.shape[1] + 1)
@@ -59,19 +65,19 @@ class OnlineRanker(LabelRanker):
         self._recent_X = sparse.csr_array((0, X.shape[1]))
         self._recent_Y = np.zeros((0, self.n_labels_), np.int8)
 
-    def _rows(self, X: Features) -> Rows:
-        return with_intercept(X if self._scaler is None else self._scaler.transform(X))
-
-    def _fit_ranker(self, X: Features, Y: Labels) -> None:
-        self._start(X)
-        rows = self._rows(X)
-        for _ in range(self.n_epochs):
+    def _train(self, X: Features, rows: Rows, Y: Labels, n_epochs: int) -> None:
+        for _ in range(n_epochs):
             order = self._random.permutation(len(Y)) if self.shuffle else np.arange(len(Y))
             self._learn(rows, Y, order)
+        self._recent_X, self._recent_Y = self._recent_X[:0], self._recent_Y[:0]
+        self._fit_threshold(X, rows, Y)
 
-    def _fit_threshold(self, X: Features, Y: Labels) -> None:
-        if len(Y) < RECENT_ROWS:
+    def _fit_threshold(self, X: Features, rows: Rows, Y: Labels) -> None:
+        if len(Y) < RECENT_ROWS and len(self._recent_Y):
             X = sparse.vstack([self._recent_X, sparse.csr_array(X)], format="csr")[-RECENT_ROWS:]
-            Y = np.vstack([self._recent_Y, Y])[-RECENT_ROWS:]
-        self.threshold_ = cardinality_threshold(self._ranking_scores(X), Y)
-        self._recent_X, self._recent_Y = sparse.csr_array(X[-RECENT_ROWS:]), Y[-RECENT_ROWS:].copy()
+            rows, Y = self._rows(X), np.vstack([self._recent_Y, Y])[-RECENT_ROWS:]
+        self.threshold_ = cardinality_threshold(self._rank(rows), Y)
+        self._recent_X, self._recent_Y = as_csr(X[-RECENT_ROWS:]), Y[-RECENT_ROWS:].copy()
+
+    def _scores(self, X: Features) -> Floats:
+        return self._rank(self._rows(X)) - self.threshold_

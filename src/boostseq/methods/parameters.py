@@ -29,7 +29,7 @@ def check_number(
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{unknown_name(name, value, choices)} Choices: {', '.join(choices)}.")
+        raise ValueError(unknown_name(name, value, choices))
 
 
 def check_flag(name: str, value: object) -> None:

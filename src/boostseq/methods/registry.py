@@ -7,10 +7,16 @@ from boostseq.errors import InputError, unknown_name
 
 
 class Method(NamedTuple):
-    """Where a method's class lives, as `family.file.Class`, and what it is."""
+    """Where a method's class lives, as `family.file.Class`, and what it is.
+
+    `in_talk` is false for our additions. `same_as` names a method that gives the same model, so
+    that ranks and tests count the two once.
+    """
 
     path: str
     summary: str
+    in_talk: bool = True
+    same_as: str | None = None
 
     @property
     def family(self) -> str:
@@ -40,18 +46,20 @@ METHODS = {
     "rakel": Method("transformation.rakel.RAkEL", "Powersets of random label subsets"),
     "br": Method("transformation.br.BinaryRelevance", "One classifier per label"),
     "cc": Method("transformation.cc.ClassifierChain", "Classifier chain"),
-    "ecc": Method("transformation.ecc.EnsembleOfChains", "Vote of random chains"),
+    "ecc": Method("transformation.ecc.EnsembleOfChains", "Vote of random chains", in_talk=False),
     "rpc": Method("transformation.rpc.PairwiseRanking", "One classifier per label pair"),
-    "clr": Method("transformation.clr.CalibratedLabelRanking", "Pairs with a virtual label"),
+    "clr": Method(
+        "transformation.clr.CalibratedLabelRanking", "Pairs with a virtual label", in_talk=False
+    ),
     "mlpp": Method("transformation.mlpp.MLPP", "Pairwise perceptrons"),
     "ml_c45": Method("adaptation.ml_c45.MLC45", "Multi-label C4.5 tree"),
-    "crf": Method("adaptation.crf.CRF", "Random field of independent labels"),
+    "crf": Method("adaptation.crf.CRF", "Random field of independent labels", same_as="br"),
     "cml": Method("adaptation.cml.CML", "Random field with label pairs"),
     "cmlf": Method("adaptation.cmlf.CMLF", "Random field with pairs by feature"),
     "bp_mll": Method("adaptation.bp_mll.BPMLL", "Neural network with a ranking error"),
     "mmp": Method("adaptation.mmp.MMP", "Ranking perceptrons"),
     "ml_knn": Method("adaptation.ml_knn.MLkNN", "Bayesian nearest neighbours"),
-    "joint": Method("joint.joint.Joint", "Best label set for a named cost"),
+    "joint": Method("joint.joint.Joint", "Best label set for a named cost", in_talk=False),
 }
 
 

@@ -9,6 +9,7 @@ from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.errors import NotApplicableError
 from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store
+from boostseq.methods.memory import require_memory
 
 # Columns that `row_times_block` multiplies at once.
 BLOCK = 4 * WIDTH
@@ -40,34 +41,50 @@ class RangeScaler(NamedTuple):
     @classmethod
     def fit(cls, X: Features, *, constant_range: float = np.inf) -> Self:
         """A feature with one value is divided by `constant_range`, which by default drops it."""
-        matrix = sparse.csr_array(X)
+        matrix = as_csr(X)
         n_rows, n_features = matrix.shape
-        lowest, highest = matrix.min(axis=0).toarray(), matrix.max(axis=0).toarray()
+        lowest, highest = X.min(axis=0), X.max(axis=0)
+        if sparse.issparse(X):
+            lowest, highest = lowest.toarray(), highest.toarray()
         means = np.bincount(matrix.indices, matrix.data / n_rows, n_features)
         mostly_filled = 2 * np.bincount(matrix.indices, minlength=n_features) > n_rows
         centres = np.where(mostly_filled, np.clip(means, lowest, highest), 0.0)
         return cls(centres, np.where(highest > lowest, highest - lowest, constant_range))
 
     def transform(self, X: Features) -> sparse.csr_array:
-        every_row = sparse.csr_array(np.ones((X.shape[0], 1)))
-        shifts = (every_row @ sparse.csr_array(self.centres[np.newaxis])).sorted_indices()
-        scaled = sparse.csr_array(X) - shifts
+        if sparse.issparse(X):
+            every_row = sparse.csr_array(np.ones((X.shape[0], 1)))
+            scaled = X - (every_row @ sparse.csr_array(self.centres[np.newaxis])).sorted_indices()
+        else:
+            scaled = as_csr(X - self.centres)
         scaled.data /= self.ranges[scaled.indices]
         return scaled
+
+
+def as_csr(X: Features) -> sparse.csr_array:
+    """The same as `csr_array(X)`, which is several times slower on a dense `X`."""
+    if sparse.issparse(X):
+        return sparse.csr_array(X)
+    is_stored = X != 0
+    columns = np.broadcast_to(np.arange(X.shape[1], dtype=np.int32), X.shape)[is_stored]
+    starts = np.append(0, np.cumsum(is_stored.sum(axis=1)))
+    return sparse.csr_array((X[is_stored], columns, starts), shape=X.shape)
 
 
 def with_intercept(X: Features) -> Rows:
     """Return the rows of `X`, each followed by a 1."""
     ones = sparse.csr_array(np.ones((X.shape[0], 1)))
-    return Rows.of(sparse.hstack([sparse.csr_array(X), ones], format="csr"))
+    return Rows.of(sparse.hstack([as_csr(X), ones], format="csr"))
 
 
-def zero_weights(n_rows: int, n_columns: int, needed_for: str) -> Floats:
-    """Return a weight matrix, or refuse one of more than `MAX_WEIGHTS` cells (8 GiB)."""
+def zero_weights(n_rows: int, n_columns: int, what: str, instead: str = "mmp") -> Floats:
+    """Return a weight matrix, unless it passes the memory limit or `MAX_WEIGHTS` cells (8 GiB)."""
     if n_rows * n_columns > MAX_WEIGHTS:
         raise NotApplicableError(
-            f"{needed_for} need {n_rows * n_columns:,} weights; the limit is {MAX_WEIGHTS:,}."
+            f"{what} would need {n_rows * n_columns:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            f"Use {instead}."
         )
+    require_memory(8 * n_rows * n_columns, what, instead)
     return aligned_zeros(n_rows, n_columns)
 
 

@@ -1,5 +1,8 @@
 """Checks on the arrays that every method receives."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -7,7 +10,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from boostseq.arrays import Features, Labels
+from boostseq.arrays import Features, Floats, Labels
+from boostseq.errors import InputError
+
+# What a missing date or duration becomes as a number.
+_NAT = float(np.iinfo(np.int64).min)
+# Sums of squares of smaller values stay within float32.
+_HUGE = 1e15
 
 
 def check_features(model: BaseEstimator, X: Any, *, reset: bool) -> Features:
@@ -26,15 +35,67 @@ def check_features(model: BaseEstimator, X: Any, *, reset: bool) -> Features:
         X.sum_duplicates()
         X.eliminate_zeros()
         X.indices, X.indptr = sparse.safely_cast_index_arrays(X, np.int32, "boostseq")
-    if not np.isfinite(X.data if sparse.issparse(X) else X).all():
+    if not _largest_size(X) < -_NAT:
         cells = sparse.coo_array(X)
-        first = np.flatnonzero(~np.isfinite(cells.data))[0]
-        found = "NaN" if np.isnan(cells.data[first]) else "infinity"
-        raise ValueError(
-            f"X contains {found} in row {cells.row[first]}, column {cells.col[first]}. Impute "
-            "missing values from the training rows, for example with SimpleImputer in a Pipeline."
-        )
+        for first in np.flatnonzero(~np.isfinite(cells.data) | (cells.data == _NAT))[:1]:
+            value = cells.data[first]
+            found = "NaN" if np.isnan(value) else "NaT" if value == _NAT else "infinity"
+            raise ValueError(
+                f"X contains {found} in row {cells.row[first]}, column {cells.col[first]}. Impute "
+                "missing values from the training rows, for example with SimpleImputer in a "
+                "Pipeline."
+            )
     return X
+
+
+def _largest_size(X: Features) -> float:
+    values = X if isinstance(X, np.ndarray) else X.data
+    return max(values.max(initial=0), -values.min(initial=0))
+
+
+@contextmanager
+def naming_huge_cells(X: Features) -> Iterator[Callable[[Floats], Floats]]:
+    """Blame an overflow on the largest cell of `X`, if that is large enough to cause one.
+
+    Sparse products and kernels overflow in silence, so pass scores through the yielded check.
+    """
+    if _largest_size(X) < _HUGE:
+        yield lambda scores: scores
+        return
+    try:
+        with np.errstate(over="raise", invalid="raise"):
+            yield _finite
+    except (FloatingPointError, np.linalg.LinAlgError) as error:
+        cells = sparse.coo_array(X)
+        worst = np.abs(cells.data).argmax()
+        raise InputError(
+            f"X holds {cells.data[worst]:g} in row {cells.row[worst]}, column {cells.col[worst]}, "
+            "which is too large for this method to compute with. If it stands for a missing "
+            "value, impute it; otherwise scale the column down or take its logarithm."
+        ) from error
+
+
+def _finite(scores: Floats) -> Floats:
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("The scores are not finite.")
+    return scores
+
+
+def given_labels(y: Any, Y: Any) -> Any:
+    """Return the labels, which scikit-learn calls `y` and the multi-label literature `Y`."""
+    if y is not None and Y is not None:
+        raise TypeError("The labels were given twice, as y and as Y.")
+    if y is None and Y is None:
+        raise ValueError("This method requires y to be passed, but the target y is None.")
+    return Y if y is None else y
+
+
+def in_label_order(Y: Any, names: list[Any] | None) -> Any:
+    """Return a data frame with its columns in the order of `names`; anything else as it is."""
+    if names is None:
+        return Y
+    # An import statement would make every method's stored results depend on every measure.
+    return import_module("boostseq.evaluation.measures").in_label_order("Y", Y, names)
 
 
 def check_labels(Y: Any, n_rows: int) -> Labels:
@@ -50,7 +111,15 @@ def check_labels(Y: Any, n_rows: int) -> Labels:
     valid = is_valid(Y).astype(bool) if Y.dtype == object else (Y == 0) | (Y == 1)
     if not valid.all():
         row, column = np.argwhere(~valid)[0]
+        value = Y.item(row, column)
+        is_fraction = isinstance(value, float) and 0 < value % 1 < 1
         raise ValueError(
-            f"Y must hold only 0 and 1, but row {row}, column {column} is {Y.item(row, column)!r}."
+            f"Y must hold only 0 and 1, but row {row}, column {column} is {value!r}. Only binary "
+            "classification is supported. "
+            + (
+                "Cut a continuous target at a threshold."
+                if is_fraction
+                else "Give each label a column."
+            )
         )
     return np.ascontiguousarray(Y, dtype=np.int8)

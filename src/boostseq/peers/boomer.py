@@ -8,6 +8,7 @@ from boostseq.arrays import Features, Floats, Labels
 from boostseq.errors import NotApplicableError
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_choice, check_integer, check_number
+from boostseq.methods.seeds import check_seed, integer_seed
 
 _LOSSES = {"label_wise": "logistic-decomposable", "example_wise": "logistic-non-decomposable"}
 # The example-wise loss keeps a Hessian of labels x labels per row. With this many labels a fit on
@@ -51,6 +52,7 @@ class Boomer(MultiLabelClassifier):
         check_number("shrinkage", self.shrinkage, 0, 1, strict=True)
         check_number("l2_regularization_weight", self.l2_regularization_weight, 0)
         check_integer("max_bins", self.max_bins, 2)
+        check_seed(self.random_state)
 
     def _fit(self, X: Features, Y: Labels) -> None:
         if self.loss == "example_wise" and Y.shape[1] > _MAX_EXAMPLE_WISE_LABELS:
@@ -67,7 +69,7 @@ class Boomer(MultiLabelClassifier):
             l2_regularization_weight=self.l2_regularization_weight,
             feature_binning=bins if needs_bins else "none",
             # Its seeds start at one.
-            random_state=(self.random_state or 0) + 1,
+            random_state=integer_seed(self.random_state or 0) % (2**32 - 1) + 1,
             parallel_rule_refinement="false",
             parallel_statistic_update="false",
             parallel_prediction="false",

@@ -11,6 +11,7 @@ from boostseq.errors import NotApplicableError
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.joint.forest import SetForest, UnitRange
 from boostseq.methods.parameters import check_flag, check_integer, check_number
+from boostseq.methods.seeds import check_seed, generator_of
 
 # Beyond this, forests for each label take a study's ten minutes; tuning then goes on without them.
 _MAX_SEPARATE_LABELS = 100
@@ -51,6 +52,7 @@ class ExtraTreesPerLabel(MultiLabelClassifier):
             check_number("max_features", self.max_features, 0, 1, strict=True)
         check_integer("min_samples_split", self.min_samples_split, 2)
         check_flag("separate", self.separate)
+        check_seed(self.random_state)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each label's share of the votes."""
@@ -62,7 +64,7 @@ class ExtraTreesPerLabel(MultiLabelClassifier):
         self._input = UnitRange(X)
         cells, d = self._input(X), X.shape[1]
         tried = math.sqrt(d) if self.max_features == "sqrt" else float(self.max_features) * d
-        random = np.random.default_rng(self.random_state)
+        random = generator_of(self.random_state)
         self._forests = [
             SetForest(
                 cells,

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.parameters import check_integer, check_number
+from boostseq.methods.seeds import check_seed, integer_seed
 
 # The log-odds given to a label that never varies.
 _CERTAIN = 20.0
@@ -51,6 +52,7 @@ class LightGBMPerLabel(MultiLabelClassifier):
         check_number("colsample_bytree", self.colsample_bytree, 0, 1, strict=True)
         check_number("reg_lambda", self.reg_lambda, 0)
         check_integer("max_bin", self.max_bin, 2)
+        check_seed(self.random_state)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each label's probability."""
@@ -71,7 +73,7 @@ class LightGBMPerLabel(MultiLabelClassifier):
     def _fit(self, X: Features, Y: Labels) -> None:
         options = self.get_params() | {
             "objective": "binary",
-            "random_state": self.random_state or 0,
+            "random_state": integer_seed(self.random_state or 0),
             "num_threads": 1,
             "deterministic": True,
             "force_row_wise": True,

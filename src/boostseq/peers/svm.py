@@ -17,6 +17,7 @@ from boostseq.errors import NotApplicableError
 from boostseq.kernels.compilation import kernel
 from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.joint.distances import Anchors, Scaler
+from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_number
 
 # The kernel matrix then takes 5 GB.
@@ -52,6 +53,8 @@ class _KernelMachine(MultiLabelClassifier):
     def _keep_rows(self, X: Features) -> None:
         if X.shape[0] > _MAX_ROWS:
             raise NotApplicableError(f"The kernel matrix is limited to {_MAX_ROWS} training rows.")
+        n_rows = X.shape[0]
+        require_memory(8 * n_rows**2, f"The kernel matrix of {n_rows:,} rows", "br or joint")
         self._scaler = Scaler(X)
         self._rows = self._scaler(X)
         self._anchors = Anchors(self._rows)

@@ -7,13 +7,14 @@ import numpy as np
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.kernels.vectors import padded
 from boostseq.methods.adaptation.ranking_network import Network, network_outputs, train_rows
-from boostseq.methods.base import MultiLabelClassifier
-from boostseq.methods.parameters import check_flag, check_integer, check_number
-from boostseq.methods.scaled_rows import RangeScaler, Rows, with_intercept, zero_weights
-from boostseq.methods.seeds import check_seed, random_state_of
+from boostseq.methods.base import Settings
+from boostseq.methods.epochs import EpochLearner
+from boostseq.methods.parameters import check_integer, check_number
+from boostseq.methods.scaled_rows import RangeScaler, Rows, zero_weights
+from boostseq.methods.seeds import random_state_of
 
 
-class BPMLL(MultiLabelClassifier):
+class BPMLL(EpochLearner):
     """Backpropagation for multi-label learning.
 
     One hidden layer, with tanh there and at the outputs c. A row's error is the mean of
@@ -43,7 +44,7 @@ class BPMLL(MultiLabelClassifier):
     -----
     Cost: per row and epoch, hidden units times (its non-zeros + labels); the sum over label
     pairs is factored. For very many features set `n_hidden`: the default layer grows with their
-    square, and one of more than 2**30 weights is refused.
+    square, and one that passes the memory limit, or 2**30 weights, is refused.
 
     References
     ----------
@@ -76,39 +77,40 @@ class BPMLL(MultiLabelClassifier):
         self.random_state = random_state
 
     def check_settings(self) -> None:
+        super().check_settings()
         if self.n_hidden is not None:
             check_integer("n_hidden", self.n_hidden)
-        check_integer("n_epochs", self.n_epochs)
         check_number("learning_rate", self.learning_rate, 0, strict=True)
         check_number("weight_decay", self.weight_decay, 0, 0.5)
-        check_flag("scale", self.scale)
-        check_seed(self.random_state)
 
-    def _fit(self, X: Features, Y: Labels) -> None:
-        random = random_state_of(self.random_state)
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        return [[{"n_epochs": n} for n in (2, 5, 10, 20, 50, 100)]]
+
+    def _start(self, X: Features) -> None:
+        self._random = random_state_of(self.random_state)
         self.n_hidden_ = int(self.n_hidden or np.ceil(X.shape[1] / 5))
         self._network = Network(
-            self._random_layer(X.shape[1], self.n_hidden_, random),
-            self._random_layer(self.n_hidden_, self.n_labels_, random),
+            self._random_layer(X.shape[1], self.n_hidden_),
+            self._random_layer(self.n_hidden_, self.n_labels_),
         )
         self._scaler = RangeScaler.fit(X) if self.scale else None
-        rows, rate, decay = self._rows(X), float(self.learning_rate), float(self.weight_decay)
-        for _ in range(self.n_epochs):
-            train_rows(self._network, rows, Y, random.permutation(len(Y)), rate, decay)
+
+    def _train(self, X: Features, rows: Rows, Y: Labels, n_epochs: int) -> None:
+        rate, decay = float(self.learning_rate), float(self.weight_decay)
+        for _ in range(n_epochs):
+            train_rows(self._network, rows, Y, self._random.permutation(len(Y)), rate, decay)
         outputs = self._outputs(rows)
         design = np.column_stack([outputs, np.ones(len(Y))])
         solution = np.linalg.lstsq(design, best_thresholds(outputs, Y))[0]
         self.threshold_coef_, self.threshold_intercept_ = solution[:-1], float(solution[-1])
 
-    def _random_layer(self, n_inputs: int, n_units: int, random: np.random.RandomState) -> Floats:
-        layer = zero_weights(n_inputs + 1, padded(n_units), f"n_hidden={self.n_hidden_} units")
+    def _random_layer(self, n_inputs: int, n_units: int) -> Floats:
+        what = f"BPMLL with n_hidden={self.n_hidden_} units"
+        layer = zero_weights(n_inputs + 1, padded(n_units), what, "a smaller n_hidden, or mmp")
         limit = 1 / np.sqrt(n_inputs)
         for weights in layer:
-            weights[:n_units] = random.uniform(-limit, limit, n_units)
+            weights[:n_units] = self._random.uniform(-limit, limit, n_units)
         return layer
-
-    def _rows(self, X: Features) -> Rows:
-        return with_intercept(X if self._scaler is None else self._scaler.transform(X))
 
     def _outputs(self, rows: Rows) -> Floats:
         return network_outputs(self._network, rows)[:, : self.n_labels_]

@@ -1,13 +1,14 @@
 """Multi-label C4.5: one decision tree whose leaves hold several labels."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.errors import NotApplicableError
+from boostseq.methods.base import MultiLabelClassifier, Settings
 from boostseq.methods.parameters import check_integer, check_number
 from boostseq.methods.seeds import check_seed, random_state_of
 from boostseq.trees.binning import bin_features
@@ -108,20 +109,49 @@ class MLC45(MultiLabelClassifier):
         labels = _names("label_names", label_names, "y", self.n_labels_)
         return "\n\n".join("\n".join(self._rules(tree, features, labels)) for tree in self.trees_)
 
-    def _fit(self, X: Features, Y: Labels) -> None:
-        self.priors_ = Y.mean(axis=0)
-        if self.n_resamples:
-            random = random_state_of(self.random_state)
-            samples = (random.randint(len(Y), size=len(Y)) for _ in range(self.n_resamples))
-            self.trees_ = [self._fit_tree(X[rows], Y[rows]) for rows in samples]
-        else:
-            self.trees_ = [self._fit_tree(X, Y)]
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """From hard pruning to none, with small leaves and with large ones."""
+        levels = (1e-12, 1e-6, 1e-3, 0.03, 0.25, None)
+        return [[{"min_leaf_rows": n, "confidence": c} for c in levels] for n in (20, 2)]
 
-    def _fit_tree(self, X: Features, Y: Labels) -> LabelTree:
-        tree = grow_tree(bin_features(X, self.max_bins), Y, self.min_leaf_rows)
-        if self.confidence is None:
-            return tree
-        return prune_tree(tree, cells_of(X), Y, float(self.confidence))
+    def fit_variants(
+        self, X: Any, Y: Any, variants: list[Settings]
+    ) -> Iterator[Self | NotApplicableError]:
+        """Yield a fitted copy per variant. Neighbours that only prune otherwise share growth."""
+        previous, grown = None, []
+        for settings in variants:
+            model = self._variant(settings)
+            features, labels = model._check_training_rows(X, Y)
+            growth = {name: value for name, value in settings.items() if name != "confidence"}
+            try:
+                if growth != previous:
+                    previous, grown = growth, list(model._grow(features, labels))
+            except NotApplicableError as error:
+                yield error
+                continue
+            model._prune(grown, features, labels)
+            yield model
+
+    def _fit(self, X: Features, Y: Labels) -> None:
+        self._prune(self._grow(X, Y), X, Y)
+
+    def _grow(self, X: Features, Y: Labels) -> Iterator[tuple[LabelTree, Array | slice]]:
+        """Yield each unpruned tree with its rows."""
+        random = random_state_of(self.random_state)
+        for _ in range(self.n_resamples or 1):
+            rows = random.randint(len(Y), size=len(Y)) if self.n_resamples else slice(None)
+            yield grow_tree(bin_features(X[rows], self.max_bins), Y[rows], self.min_leaf_rows), rows
+
+    def _prune(
+        self, grown: Iterable[tuple[LabelTree, Array | slice]], X: Features, Y: Labels
+    ) -> None:
+        self.priors_ = Y.mean(axis=0)
+        self.trees_ = [
+            tree
+            if self.confidence is None
+            else prune_tree(tree, cells_of(X[rows]), Y[rows], float(self.confidence))
+            for tree, rows in grown
+        ]
 
     def _m_estimates(self, tree: LabelTree, nodes: Array | int) -> Floats:
         counts = tree.label_counts[nodes] + self.prior_weight * self.priors_

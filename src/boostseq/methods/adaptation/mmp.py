@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.arrays import Array, Floats, Labels
 from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import WIDTH, load, padded, store
 from boostseq.methods.online import OnlineRanker
@@ -95,15 +95,17 @@ class MMP(OnlineRanker):
         return self._weights[:, : self.n_labels_].T
 
     def _zero_weights(self, n_inputs: int) -> Floats:
-        return zero_weights(n_inputs, padded(self.n_labels_), f"{self.n_labels_} labels")
+        return zero_weights(
+            n_inputs, padded(self.n_labels_), f"MMP with {self.n_labels_:,} labels", "ml_knn"
+        )
 
     def _learn(self, rows: Rows, Y: Labels, order: Array) -> None:
         update, loss = UPDATES.index(self.update), LOSSES.index(self.loss)
         _learn(rows, Y, order, update, loss, self._random, self._weights)
 
-    def _ranking_scores(self, X: Features) -> Floats:
-        scores = np.empty((X.shape[0], self._weights.shape[1]))
-        _score_rows(self._rows(X), self._weights, scores)
+    def _rank(self, rows: Rows) -> Floats:
+        scores = np.empty((len(rows.starts) - 1, self._weights.shape[1]))
+        _score_rows(rows, self._weights, scores)
         return scores[:, : self.n_labels_]
 
 

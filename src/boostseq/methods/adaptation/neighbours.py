@@ -1,15 +1,42 @@
 """Exact nearest neighbours, with ties that do not depend on rounding."""
 
+import joblib
 import numpy as np
 from scipy import sparse
 
-from boostseq.arrays import Array, Floats
+from boostseq.arrays import Array, Features, Floats
 from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store, total, where_less
-from boostseq.methods.scaled_rows import BLOCK, Rows, row_times_block
+from boostseq.methods.scaled_rows import BLOCK, RangeScaler, Rows, row_times_block
 
 # Squared distances this close tie. Scaled features keep rounding errors far below it.
 DISTANCE_TIE = 1e-9
+
+
+class NeighbourIndex:
+    """Finds the `k` nearest training rows after min-max scaling, nearest first.
+
+    With `remember`, the last answer is kept, for the models that share this index.
+    """
+
+    def __init__(self, X: Features, k: int, *, remember: bool = False) -> None:
+        # Distances ignore shifts, so dividing by the range is all that min-max scaling does.
+        self._scaler = RangeScaler.fit(X)
+        self._rows, self._k = self._scaler.transform(X), k
+        self._answers: dict[str, Array] | None = {} if remember else None
+
+    def nearest(self, X: Features | None) -> Array:
+        """Return the neighbours of the rows of `X`, or of the training rows themselves."""
+        if X is None:
+            return nearest_rows(self._rows, None, self._k)
+        if self._answers is None:
+            return nearest_rows(self._rows, self._scaler.transform(X), self._k)
+        answers, key = self._answers, joblib.hash(X)
+        if key not in answers:
+            answers = self._answers = {
+                key: nearest_rows(self._rows, self._scaler.transform(X), self._k)
+            }
+        return answers[key]
 
 
 def nearest_rows(known: sparse.csr_array, queries: sparse.csr_array | None, k: int) -> Array:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.arrays import Array, Floats, Labels
 from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import (
     WIDTH,
@@ -50,8 +50,8 @@ class MLPP(OnlineRanker):
     Notes
     -----
     Cost: per row and epoch, its non-zeros times its relevant times its irrelevant labels.
-    Prediction visits all m(m-1)/2 pairs. Each pair stores a weight per feature; a model of more
-    than 2**30 weights is refused.
+    Prediction visits all m(m-1)/2 pairs. Each pair stores a weight per feature; a model that
+    passes the memory limit, or 2**30 weights, is refused.
 
     References
     ----------
@@ -82,15 +82,15 @@ class MLPP(OnlineRanker):
 
     def _zero_weights(self, n_inputs: int) -> Floats:
         n_pairs = self.n_labels_ * (self.n_labels_ - 1) // 2
-        return zero_weights(n_pairs, padded(n_inputs), f"{n_pairs:,} label pairs")
+        return zero_weights(n_pairs, padded(n_inputs), f"MLPP with {n_pairs:,} label pairs", "mmp")
 
     def _learn(self, rows: Rows, Y: Labels, order: Array) -> None:
         _learn(rows, Y, order, self._weights, aligned_zeros(self._weights.shape[1]))
 
-    def _ranking_scores(self, X: Features) -> Floats:
-        rows, n_labels = self._rows(X), self.n_labels_
+    def _rank(self, rows: Rows) -> Floats:
+        n_labels = self.n_labels_
         # Wins minus losses of each label. The last block of pairs spills into the margin.
-        leads = np.zeros((X.shape[0], n_labels + BLOCK))
+        leads = np.zeros((len(rows.starts) - 1, n_labels + BLOCK))
         margins = np.zeros_like(leads)
         block = aligned_zeros(self._weights.shape[1], BLOCK)
         pair = 0

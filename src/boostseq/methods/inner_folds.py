@@ -1,0 +1,49 @@
+"""The validation folds that tuning cuts from the training rows."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import KFold
+
+from boostseq.arrays import Array, Labels
+from boostseq.data.folds import make_folds
+from boostseq.errors import NotApplicableError
+
+
+def inner_folds(
+    Y: Labels,
+    n_folds: int,
+    seed: int,
+    *,
+    validation_rows: int | None = None,
+    training_rows: int | None = None,
+    groups: Any = None,
+    times: Any = None,
+) -> list[tuple[Array, Array]]:
+    """Return the rows to fit on and the rows to validate on, until enough are validated."""
+    if len(Y) < n_folds:
+        raise NotApplicableError(f"Tuning with folds={n_folds} needs as many training rows.")
+    random = np.random.default_rng(seed)
+    if groups is None and times is None:
+        shuffled = random.permutation(len(Y))
+        folds = [(shuffled[rest], shuffled[held]) for rest, held in KFold(n_folds).split(Y)]
+    else:
+        n_folds = min(n_folds, _most_folds(groups, times))
+        # With times, the earliest period only trains, so one fold is enough.
+        protocol = "holdout" if n_folds == 1 else "cross_validation"
+        bound = make_folds(
+            Y, protocol=protocol, folds=n_folds, seed=seed, groups=groups, times=times
+        )
+        # The last fold in time has the most rows to learn from.
+        folds = [(random.permutation(rest), random.permutation(held)) for rest, held in bound[::-1]]
+    validated = np.cumsum([len(held) for _, held in folds])
+    n_needed = np.searchsorted(validated, validation_rows or math.inf) + 1
+    return [(np.sort(rest[:training_rows]), held) for rest, held in folds[:n_needed]]
+
+
+def _most_folds(groups: Any, times: Any) -> int:
+    name, values = ("times", times) if groups is None else ("groups", groups)
+    if (n_distinct := len(set(np.ravel(values).tolist()))) < 2:
+        raise NotApplicableError(f"Tuning needs training rows of at least two different {name}.")
+    return n_distinct - (groups is None)

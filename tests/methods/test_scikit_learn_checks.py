@@ -1,0 +1,75 @@
+"""scikit-learn's own checks, on every estimator."""
+
+from importlib import import_module
+
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+import boostseq
+from boostseq.methods.tuning import Tuned
+
+OTHER_CODES = "It codes the classes as 1 and 2, or as words; a label is 0 or 1."
+ONE_COLUMN = "It wants a vector for a one-dimensional y; a method always gives rows by labels."
+TWO_COLUMNS = "It wants a probability per class; a method gives one per label."
+EXPECTED_FAILURES = {
+    "check_classifier_data_not_an_array": OTHER_CODES,
+    "check_classifiers_classes": OTHER_CODES,
+    "check_estimators_dtypes": OTHER_CODES,
+    "check_fit2d_1feature": OTHER_CODES,
+    "check_classifiers_one_label": ONE_COLUMN,
+    "check_classifiers_train": ONE_COLUMN,
+    "check_classifiers_multilabel_output_format_predict": "Label sets are int8, whatever y is.",
+}
+EXPECTED_WITH_PROBABILITIES = {
+    "check_decision_proba_consistency": TWO_COLUMNS,
+    "check_estimator_sparse_array": TWO_COLUMNS,
+    "check_estimator_sparse_matrix": TWO_COLUMNS,
+}
+EXPECTED_BY_NAME = {
+    "check_classifier_multioutput": (
+        ("lp", "ppt", "cml", "cmlf"),
+        "It wants the scores above zero; these predict the likeliest whole set.",
+    ),
+    "check_classifiers_multilabel_output_format_predict_proba": (
+        ("extra_trees.ExtraTreesLabelSet", "extra_trees.ExtraTreesPerLabel"),
+        "It allows no probability of 0 or 1, which a unanimous forest gives.",
+    ),
+    "check_dict_unchanged": (("joint",), "It remembers its last answer for the other losses."),
+}
+QUICK = {"n_estimators": 3, "max_rules": 3, "n_epochs": 2, "n_chains": 2, "k": 2, "min_count": 1}
+PEERS = [
+    "boomer.Boomer",
+    "extra_trees.ExtraTreesLabelSet",
+    "extra_trees.ExtraTreesPerLabel",
+    "lightgbm_per_label.LightGBMPerLabel",
+    "svm.SVMPerLabel",
+    "svm.SVMPowerset",
+]
+
+
+def estimator_named(name):
+    if name == "tuned":
+        return Tuned(boostseq.make_method("ml_knn", k=2), grid="default", folds=2)
+    if name in PEERS:
+        module, class_name = name.split(".")
+        pytest.importorskip(
+            {"boomer": "mlrl", "lightgbm_per_label": "lightgbm"}.get(module, "numpy")
+        )
+        model = getattr(import_module(f"boostseq.peers.{module}"), class_name)()
+    else:
+        model = boostseq.make_method(name)
+    return model.set_params(**{key: QUICK[key] for key in QUICK.keys() & model.get_params()})
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", [*boostseq.available_methods(), "tuned", *PEERS])
+def test_only_the_checks_for_single_labels_fail(name):
+    model = estimator_named(name)
+    expected = EXPECTED_FAILURES | {
+        check: reason for check, (names, reason) in EXPECTED_BY_NAME.items() if name in names
+    }
+    if hasattr(model, "predict_proba"):
+        expected |= EXPECTED_WITH_PROBABILITIES
+    results = check_estimator(model, expected_failed_checks=expected, on_fail=None)
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert {r["check_name"] for r in results if r["status"] == "xfail"} == set(expected)
