@@ -29,9 +29,11 @@ def find_columns(table: Table, names: Sequence[str], wanted_by: str) -> list[str
     if missing := [name for name in dict.fromkeys(names) if name not in matches]:
         others = [name for name in table.positions if name not in matches.values()]
         also = f" Also missing: {listing(missing[1:])}." if missing[1:] else ""
+        # The columns are listed once, in quotes.
+        unknown = unknown_name("column", missing[0], others[:2000]).partition(" Choices: ")[0]
         raise InputError(
-            f"{table.path}: {unknown_name('column', missing[0], others[:2000])} It is named by "
-            f"{wanted_by}.{also} The columns are {listing(list(table.positions))}."
+            f"{table.path}: {unknown} It is named by {wanted_by}.{also} "
+            f"The columns are {listing(list(table.positions))}."
             + "".join(f" {note}" for note in table.notes)
         )
     return [matches[name] for name in dict.fromkeys(names)]
