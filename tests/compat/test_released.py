@@ -1,0 +1,127 @@
+"""Programs written against a release, and the files that it stored, keep working."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from compat import surface
+
+import boostseq
+
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def recorded(release):
+    return json.loads((release / "surface.json").read_text())
+
+
+def test_flags_keys_rules_and_names_are_still_there(release):
+    today = surface.names()
+    for kind, names in recorded(release)["names"].items():
+        assert set(names) <= set(today[kind]), kind
+
+
+def breaks(old, new):
+    """Say why a call that suited the parameters `old` may not suit `new`."""
+    old, new = ({p.partition("=")[0]: p.partition("=")[2] for p in each} for each in (old, new))
+    for name, default in old.items():
+        today = new.get(name, new.get("*" + name, new.get(name.lstrip("*"))))
+        if today is None or (default and today != default):
+            yield f"{name} is gone, or has another default"
+    positions = [[name.lower() for name in each if name[0] != "*"] for each in (old, new)]
+    if positions[1][: len(positions[0])] != positions[0]:
+        yield "the positions differ"
+    known = {name.lstrip("*").lower() for name in old}
+    yield from (f"{n} is new and required" for n, d in new.items() if not d and n not in known | {*old})
+
+
+def test_import_paths_and_signatures_still_fit(release):
+    assert len(list(breaks(["a", "b=1"], ["b=2", "a", "c"]))) == 3
+    for path, parameters in recorded(release).items():
+        if path != "names" and not ("peers." in path and not can_import(path)):
+            today = surface.parameters(surface.resolve(path))
+            assert not (parameters and list(breaks(parameters, today))), path
+
+
+def can_import(path):
+    """A peer's library may be missing, but not its wrapper."""
+    try:
+        surface.resolve(path)
+    except ImportError as error:
+        assert not (error.name or "").startswith("boostseq")  # noqa: PT017
+        return False
+    return True
+
+
+@pytest.fixture
+def folder(release, tmp_path, monkeypatch):
+    """A working folder in which the release ran a study on generated data."""
+    shutil.copytree(release / "folder", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_prepared_data_and_folds_equal_what_is_read_and_split_today(folder):
+    from boostseq.data.folds import make_folds, open_folds
+    from boostseq.data.prepared import open_dataset
+
+    options = {
+        "table": ("table.csv", {"tags": "tags", "id_column": "key"}, {"folds": 2}),
+        "sparse": ("sparse.svm", {}, {"protocol": "holdout", "test_size": 0.25}),
+    }
+    for path in folder.glob("data/prepared/*.npz"):
+        stored = open_dataset(path)
+        source, loading, splitting = options.pop(stored.name)
+        data = boostseq.load_dataset(source, **loading)
+        dense = [X.toarray() if stored.name == "sparse" else X for X in (stored.X, data.X)]
+        np.testing.assert_array_equal(*dense)
+        for field in ("Y", "feature_names", "label_names", "ids"):
+            np.testing.assert_array_equal(getattr(stored, field), getattr(data, field))
+        (split,) = folder.glob(f"data/folds/{path.stem}*")
+        for old, new in zip(open_folds(split), make_folds(data.Y, **splitting), strict=True):
+            assert (old.train.tolist(), old.test.tolist()) == (new.train.tolist(), new.test.tolist())
+    assert not options
+
+
+def test_stored_predictions_give_the_stored_measures(folder):
+    from boostseq.experiment.jobs.evaluate import evaluate_fit
+    from boostseq.experiment.store import Limits
+
+    stored = pd.read_csv("results/tiny/metrics.csv", float_precision="round_trip")
+    provenance = json.loads(Path("results/tiny/provenance.json").read_text())
+    measures, found = list(boostseq.evaluation.measures.DEFAULT_MEASURES), {}
+    for fit in provenance["stored_as"]:
+        result = evaluate_fit(fit["key"], 2 if fit["dataset"] == "table" else 1, Limits(), measures)
+        assert bool(result["gap"]) == (fit["method"] == "own.Never")
+        for fold, values in enumerate(result["folds"]):
+            place = fit["dataset"], fit["method"], fold
+            found |= {(*place, name): value for name, value in values["metrics"].items()}
+    expected = stored.set_index(["dataset", "method", "fold", "metric"])["value"].to_dict()
+    assert found == pytest.approx(expected, nan_ok=True)
+
+
+def test_stored_results_give_tables_with_the_stored_means(folder):
+    from boostseq.reporting.__main__ import main
+
+    before = pd.read_csv("results/tiny/summary.csv")
+    main(["tables", "results/tiny", "figures/tiny"])
+    columns = ["dataset", "method", "metric", "mean", "deviation"]
+    pd.testing.assert_frame_equal(pd.read_csv("results/tiny/summary.csv")[columns], before[columns])
+
+
+def test_the_study_runs_to_the_same_measures_and_leaves_the_stored_folds(folder):
+    from workflow_project import Project
+
+    def measures():
+        table = pd.read_csv("results/tiny/metrics.csv")
+        return table[~table["metric"].str.contains("seconds|memory")].reset_index(drop=True)
+
+    before = measures()
+    files = {path: path.read_bytes() for path in folder.glob("**/*.npz")}
+    Project(folder).run()
+    pd.testing.assert_frame_equal(measures(), before)
+    assert {path: path.read_bytes() for path in files} == files
