@@ -16,8 +16,6 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        # Snakemake would not make a lost intermediate file again unless it is asked for.
-        expand([layout.RECEIPT, layout.EVALUATION], batch=JOBS.batches),
         rules.aggregate.output,
         rules.tables.output,
         rules.figures.output,

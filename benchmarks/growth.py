@@ -9,7 +9,7 @@ from functools import partial
 from multiprocessing import get_context
 
 from benchmarks.measuring import Split, dense_rows, print_table, seconds, text_rows, timed, warmed
-from boostseq.experiment.machine import peak_memory_mb
+from boostseq.experiment.jobs.machine import peak_memory_mb
 
 _MOST_GROWTH, _MOST_BYTES = 12, 3e9
 _BOOSTERS = ("adaboost_seq", "adaboost_mh", "adaboost_mr")

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from boostseq.experiment import layout, store
 from boostseq.experiment.bundle import workflow_root
-from boostseq.experiment.machine import cpu_model
+from boostseq.experiment.jobs.machine import cpu_model
+from boostseq.experiment.store.predictions import FoldRecord
 
 
 def _run(study: Path, folder: Path, jobs: int) -> tuple[float, resource.struct_rusage]:
@@ -31,11 +32,13 @@ def _run(study: Path, folder: Path, jobs: int) -> tuple[float, resource.struct_r
     return time.monotonic() - started, usage
 
 
+def _records(folder: Path) -> list[FoldRecord]:
+    paths = (folder / layout.STORE / "predictions").glob("*/[0-9]*.npz")
+    return [store.read_result(path)[0] for path in paths]
+
+
 def _seconds_in_methods(folder: Path) -> Counter[str]:
-    seconds: Counter[str] = Counter()
-    for path in (folder / layout.STORE / "predictions").glob("*/[0-9]*.npz"):
-        seconds.update(store.read_result(path)[0].get("seconds", {}))
-    return seconds
+    return sum((Counter(record.get("seconds", {})) for record in _records(folder)), Counter())
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -57,16 +60,14 @@ def main(arguments: list[str] | None = None) -> None:
     predict = inside["predict"] + inside["further_predictions"]
     # Training jobs reset their peak before each fold, which hides it from the system's count.
     peaks = [usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)]
-    for path in (asked.folder / layout.STORE / "evaluated").glob("*.npz"):
-        folds = store.read_result(path)[0]["folds"].values()
-        peaks += [fold["metrics"]["peak_memory_mb"] for fold in folds if "metrics" in fold]
+    peaks += [record.get("peak_memory_mb", 0) for record in _records(asked.folder)]
     rows = {
         "wall time": f"{wall / 60:.1f} min",
         "all CPU time": f"{cpu:.0f} s",
         "in fit": f"{inside['fit']:.0f} s",
         "in predict": f"{predict:.0f} s",
         "outside fit and predict, with compilation": f"{1 - (inside['fit'] + predict) / cpu:.1%}",
-        "training jobs": len(list((asked.folder / layout.STORE / "trained").glob("*.json"))),
+        "training jobs": len(list(asked.folder.glob("results/*/logs/train/*.log"))),
         "largest job's memory": f"{max(peaks):.0f} MB",
     }
     print(f"| {asked.study.name}, -j{asked.jobs}, {os.cpu_count()} cores of {cpu_model()} | |")

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 
@@ -18,6 +19,7 @@ class _Compilation:
         self.seconds = self.started_at = 0.0
         self.depth = 0
         self.is_followed = False
+        self.announce: Callable[[bool], None] = lambda is_compiling: None
 
     def follow(self) -> None:
         events: Any = sys.modules.get("numba.core.event")
@@ -28,6 +30,7 @@ class _Compilation:
 
     def _on_start(self, event: object) -> None:
         if not self.depth:
+            self.announce(True)
             self.started_at = _cpu_seconds()
         self.depth += 1
 
@@ -35,16 +38,20 @@ class _Compilation:
         self.depth -= 1
         if not self.depth:
             self.seconds += _cpu_seconds() - self.started_at
+            self.announce(False)
 
 
 _compilation = _Compilation()
 
 
-def is_compiling() -> bool:
-    return _compilation.depth > 0
+def on_compiling(announce: Callable[[bool], None]) -> None:
+    """Have `announce` told whenever compiling starts or ends."""
+    _compilation.announce = announce
 
 
 def work_seconds() -> float:
     """Read the clock. Only the difference of two readings has a meaning."""
     _compilation.follow()
-    return (_compilation.started_at if is_compiling() else _cpu_seconds()) - _compilation.seconds
+    return (
+        _compilation.started_at if _compilation.depth else _cpu_seconds()
+    ) - _compilation.seconds

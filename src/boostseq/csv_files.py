@@ -20,7 +20,7 @@ def _protect(cell: object) -> object:
     return cell
 
 
-def _restore(cell: str) -> str:
+def restore_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -40,7 +40,7 @@ def write_csv(table: pd.DataFrame, path: str | Path) -> None:
 
 def read_csv(path: str | Path, text_columns: Iterable[str]) -> pd.DataFrame:
     """Read what `write_csv` wrote. In `text_columns`, names such as "NA" or "007" stay text."""
-    converters = dict.fromkeys(text_columns, _restore)
+    converters = dict.fromkeys(text_columns, restore_text)
     table = pd.read_csv(
         path,
         converters=converters,
@@ -48,4 +48,4 @@ def read_csv(path: str | Path, text_columns: Iterable[str]) -> pd.DataFrame:
         na_values={name: [""] for name in pd.read_csv(path, nrows=0) if name not in converters},
         float_precision="round_trip",
     )
-    return table.rename(columns=_restore)
+    return table.rename(columns=restore_text)

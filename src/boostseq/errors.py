@@ -34,7 +34,7 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
 
 def _is_users_file(name: str) -> bool:
     path = Path(name)
-    libraries = (Path(__file__).parent, sysconfig.get_path("stdlib"))
+    libraries = (str(Path(__file__).parent), sysconfig.get_path("stdlib"))
     installed = {"site-packages", "dist-packages"} & set(path.parts)
     return path.is_file() and not installed and not any(map(path.is_relative_to, libraries))
 

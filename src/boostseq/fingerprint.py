@@ -19,8 +19,13 @@ SOURCE_ROOT = Path(__file__).parent.parent
 # No result depends on these. The top level and the registry only say where other modules are.
 _BOOKKEEPING = {"boostseq"} | {
     f"boostseq.{name}"
-    for name in ("clock", "errors", "files", "fingerprint", "methods.registry", "npz_files")
+    for name in (
+        *("clock", "errors", "files", "fingerprint", "npz_files"),
+        *("kernels.cache", "methods.memory", "methods.registry"),
+    )
 }
+# A file that uses one of these may reach any of its functions without naming it.
+_DYNAMIC = {"globals", "vars", "locals", "eval", "exec", "modules", "import_module", "__import__"}
 _FACTORIES = ("make_method", "method_class")
 
 
@@ -85,11 +90,62 @@ def _names_used(nodes: list[Any], package: list[str]) -> Iterator[str]:
             yield from (method.module for method in methods)
 
 
+def _mentioned(statement: ast.stmt) -> set[str]:
+    fields = ("id", "attr", "value")
+    found = (getattr(node, field, None) for node in ast.walk(statement) for field in fields)
+    return {name for name in found if isinstance(name, str)}
+
+
+def _defined(statement: ast.stmt) -> str | None:
+    """The one name that a statement binds or gives an attribute, if it does nothing else."""
+    match statement:
+        case ast.FunctionDef(name=name, decorator_list=[]):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name) | ast.Attribute(value=ast.Name(id=name))]):
+            return name
+        case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
+            return alias.asname or alias.name.partition(".")[0]
+    return None
+
+
+def _needed_by(names: Collection[str], body: list[ast.stmt]) -> list[ast.stmt]:
+    """Leave out the functions that nothing else in the file uses, and what serves only them."""
+    statements: list[ast.stmt] = []
+    for statement in body:
+        if isinstance(statement, ast.ImportFrom):
+            origin = {"module": statement.module, "level": statement.level}
+            statements += [ast.ImportFrom(names=[alias], **origin) for alias in statement.names]  # type: ignore[arg-type]
+        else:
+            statements.append(statement)
+    parts = [(s, _defined(s), _mentioned(s) - {_defined(s)}) for s in statements]
+    functions = {name for s, name, _ in parts if isinstance(s, ast.FunctionDef) and name}
+
+    def reach(start: set[str]) -> set[str]:
+        while more := {m for _, name, used in parts if name in start for m in used} - start:
+            start = start | more
+        return start
+
+    # An import or assignment that no function uses may be there for its side effect.
+    optional = reach(functions) - set(names)
+    needed = reach({*names, *(m for _, name, used in parts if name not in optional for m in used)})
+    if needed & _DYNAMIC:
+        return statements
+    patches = {name for s, name, _ in parts if isinstance(s, ast.Import | ast.ImportFrom)}
+    return [
+        statement
+        for statement, name, _ in parts
+        if name in needed
+        or name not in optional
+        or (name in patches and isinstance(statement, ast.Assign))
+    ]
+
+
 @cache
-def _read(path: Path, root: Path) -> _Code:
+def _read(path: Path, root: Path, only: tuple[str, ...] = ()) -> _Code:
     words: list[str] = []
     nodes: list[Any] = []
-    _flatten(ast.parse(path.read_bytes(), str(path)), words, nodes)
+    tree = ast.parse(path.read_bytes(), str(path))
+    _flatten(ast.Module(_needed_by(only, tree.body), []) if only else tree, words, nodes)
     names = _names_used(nodes, list(path.relative_to(root).parent.parts))
     return _Code(hashlib.sha256(" ".join(words).encode()).digest(), frozenset(names))
 
@@ -134,28 +190,27 @@ def is_installed(root: Path) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(root.parts)
 
 
-def source_files(
-    *modules: str, root: Path | None = None, skip: Collection[str] = ()
-) -> dict[str, Path]:
-    """Map `modules` and all that they import to files, not entering `skip`.
-
-    Imports are followed into boostseq and into the files under `root`, by default the folder
-    that the first module is imported from. Other installed libraries are never entered.
-    """
+def _follow(
+    modules: tuple[str, ...], root: Path | None, skip: Collection[str], only: tuple[str, ...] = ()
+) -> dict[str, tuple[Path, _Code]]:
     root = root or (import_root(modules[0]) if modules else SOURCE_ROOT)
     packages = {"boostseq", *(name.partition(".")[0] for name in modules)}
     follows_all = not is_installed(root) and root != SOURCE_ROOT
     pending = [home for module in modules for home in MOVED.get(module, [module])]
     if missing := [name for name in pending if not _source_file(name, _root_of(name, root))]:
         raise ModuleNotFoundError(f"No source for {', '.join(missing)} under {root}")
-    found: dict[str, Path] = {}
+    found: dict[str, tuple[Path, _Code]] = {}
     while pending:
         module = pending.pop()
+        if only and module in modules and found:
+            # Another file imports this one, and may use any of it.
+            return _follow(modules, root, skip)
         if module in found or module in skip or module in _BOOKKEEPING:
             continue
         if path := _source_file(module, _root_of(module, root)):
-            found[module] = path
-            for name in _read(path, _root_of(module, root)).names_used:
+            code = _read(path, _root_of(module, root), only if module in modules else ())
+            found[module] = path, code
+            for name in code.names_used:
                 if follows_all or name.partition(".")[0] in packages:
                     pending += _modules_behind(name, root)
         # Importing a.b runs a/__init__.py too. boostseq's own do nothing.
@@ -164,10 +219,25 @@ def source_files(
     return found
 
 
-def source_hash(*modules: str, root: Path | None = None, skip: Collection[str] = ()) -> str:
-    """Hash the code of `source_files`. The hash does not depend on where they are installed."""
-    root = root or (import_root(modules[0]) if modules else SOURCE_ROOT)
+def source_files(
+    *modules: str, root: Path | None = None, skip: Collection[str] = ()
+) -> dict[str, Path]:
+    """Map `modules` and all that they import to files, not entering `skip`.
+
+    Imports are followed into boostseq and into the files under `root`, by default the folder
+    that the first module is imported from. Other installed libraries are never entered.
+    """
+    return {module: path for module, (path, _) in _follow(modules, root, skip).items()}
+
+
+def source_hash(
+    *modules: str, root: Path | None = None, skip: Collection[str] = (), only: tuple[str, ...] = ()
+) -> str:
+    """Hash the code of `source_files`. The hash does not depend on where they are installed.
+
+    With `only`, the functions in `modules` that those names do not use are left out.
+    """
     digest = hashlib.sha256()
-    for module, path in sorted(source_files(*modules, root=root, skip=skip).items()):
-        digest.update(module.encode() + _read(path, _root_of(module, root)).digest)
+    for module, (_, code) in sorted(_follow(modules, root, skip, only).items()):
+        digest.update(module.encode() + code.digest)
     return digest.hexdigest()[:16]

@@ -76,7 +76,9 @@ def signatures():
     for path in paths:
         found = resolve(path)
         yield path, parameters(found) if inspect.isclass(found) or inspect.isfunction(found) else []
-        if hasattr(found, "fit") and (path.startswith(("boostseq:", "boostseq.peers")) or "Tuned" in path):
+        if hasattr(found, "fit") and (
+            path.startswith(("boostseq:", "boostseq.peers")) or "Tuned" in path
+        ):
             for name, member in inspect.getmembers(found, inspect.isfunction):
                 if not name.startswith("_") and member.__module__.startswith("boostseq"):
                     yield f"{path}.{name}", parameters(member)

@@ -36,7 +36,9 @@ def breaks(old, new):
     if positions[1][: len(positions[0])] != positions[0]:
         yield "the positions differ"
     known = {name.lstrip("*").lower() for name in old}
-    yield from (f"{n} is new and required" for n, d in new.items() if not d and n not in known | {*old})
+    yield from (
+        f"{n} is new and required" for n, d in new.items() if not d and n not in known | {*old}
+    )
 
 
 def test_import_paths_and_signatures_still_fit(release):
@@ -83,7 +85,10 @@ def test_prepared_data_and_folds_equal_what_is_read_and_split_today(folder):
             np.testing.assert_array_equal(getattr(stored, field), getattr(data, field))
         (split,) = folder.glob(f"data/folds/{path.stem}*")
         for old, new in zip(open_folds(split), make_folds(data.Y, **splitting), strict=True):
-            assert (old.train.tolist(), old.test.tolist()) == (new.train.tolist(), new.test.tolist())
+            assert (old.train.tolist(), old.test.tolist()) == (
+                new.train.tolist(),
+                new.test.tolist(),
+            )
     assert not options
 
 

@@ -6,30 +6,35 @@ ROOT = Path(workflow.basedir).absolute()
 if (ROOT / "src" / "boostseq").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
+from boostseq.cli.console import show_study
 from boostseq.experiment import layout
-from boostseq.experiment.keys import module_hash
-from boostseq.experiment.orders import load_jobs, reporting_hash
-from boostseq.experiment.resources import (
-    preparation_memory_mb,
-    training_memory_mb,
-    training_minutes,
-)
+from boostseq.experiment.planning.resources import training_memory_mb, training_minutes
+from boostseq.experiment.workflow import load_jobs, one_of, reporting_hash
+from boostseq.fingerprint import source_hash
+from boostseq.reporting.figures.declared import declared_figures
 
-JOBS = load_jobs(
-    workflow.overwrite_configfiles, workflow.config_settings.config, workflow.is_main_process
-)
-ENVIRONMENT = str(ROOT / "environment.yml")
+JOBS = load_jobs(workflow)
+SPECS = JOBS.specs
+ENVIRONMENT = JOBS.conda_environment
 RESULTS = f"results/{JOBS.name}"
 FIGURES = f"figures/{JOBS.name}"
-LOGS = layout.STORE / "logs"
+LOGS = f"{RESULTS}/logs"
+
+shell.prefix(JOBS.shell_prefix)
+show_study(workflow, JOBS)
+
+
+envvars:
+    "BOOSTSEQ_RUN",
 
 
 wildcard_constraints:
     file=r"[\w.-]+",
-    data="|".join(JOBS.data),
-    split="|".join(JOBS.splits),
-    batch=r"[\w-]+",
+    data=one_of(SPECS.prepare),
+    split=one_of(SPECS.split),
+    method=one_of(SPECS.evaluate),
+    batch=r"[\w.+-]+",
 
 
-onstart:
-    JOBS.discard_forced(workflow)
+onsuccess:
+    JOBS.exit_if_a_method_failed()

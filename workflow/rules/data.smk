@@ -7,7 +7,7 @@ rule fetch:
     output:
         layout.RAW,
     log:
-        LOGS / "fetch" / "{file}.log",
+        f"{LOGS}/fetch/{{file}}.log",
     priority: FIRST
     localrule: True
     conda:
@@ -17,19 +17,20 @@ rule fetch:
 
 
 rule prepare:
-    """Read a data set once. The wildcard is a hash of its content and of the readers."""
+    """Read a data set once. The wildcard ends in a hash of its content and of its reader."""
     input:
-        lambda wildcards: [ancient(path) for path in JOBS.raw_files(wildcards.data)],
+        lambda w: [ancient(path) for path in SPECS.prepare[w.data].raw_files],
+        lambda w: JOBS.if_damaged(layout.PREPARED.format(**w), layout.DESCRIPTION.format(**w)),
     output:
         arrays=layout.PREPARED,
         description=layout.DESCRIPTION,
     log:
-        LOGS / "prepare" / "{data}.log",
+        f"{LOGS}/prepare/{{data}}.log",
     priority: FIRST
     params:
-        code=module_hash("boostseq.experiment.jobs.prepare"),
+        code=source_hash("boostseq.experiment.jobs.prepare"),
     resources:
-        mem_mb=lambda wildcards, attempt: preparation_memory_mb(JOBS.data[wildcards.data], attempt),
+        mem_mb=lambda w, attempt: SPECS.prepare[w.data].memory_mb * 2 ** (attempt - 1),
     conda:
         ENVIRONMENT
     shell:
@@ -39,11 +40,12 @@ rule prepare:
 rule split:
     """Make the folds that all methods share."""
     input:
-        lambda wildcards: ancient(layout.PREPARED.format(data=JOBS.splits[wildcards.split].data_key)),
+        lambda w: ancient(SPECS.split[w.split].files.prepared),
+        lambda w: JOBS.if_damaged(layout.FOLDS.format(**w)),
     output:
         layout.FOLDS,
     log:
-        LOGS / "split" / "{split}.log",
+        f"{LOGS}/split/{{split}}.log",
     priority: FIRST
     localrule: True
     conda:

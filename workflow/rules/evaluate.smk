@@ -1,37 +1,32 @@
 rule evaluate:
-    """Compute every measure from a batch's stored predictions."""
+    """Compute the study's measures from one method's stored predictions."""
     input:
-        layout.RECEIPT,
-        layout.RECORDS_START,
+        lambda w: JOBS.evaluation_inputs(w.method),
     output:
-        layout.EVALUATION,
+        f"{RESULTS}/evaluated/{{method}}.npz",
     log:
-        LOGS / "evaluate" / "{batch}.log",
-    params:
-        code=module_hash("boostseq.experiment.jobs.evaluate"),
+        f"{LOGS}/evaluate/{{method}}.log",
     localrule: True
     conda:
         ENVIRONMENT
     shell:
-        "python3 -P -m boostseq.experiment evaluate {wildcards.batch:q} > {log:q} 2>&1"
+        "python3 -P -m boostseq.experiment evaluate {wildcards.method:q} > {log:q} 2>&1"
 
 
 rule aggregate:
     """Write the study's CSV files and its provenance."""
     input:
-        expand(layout.EVALUATION, batch=JOBS.batches),
-        expand(layout.DESCRIPTION, data=JOBS.data),
-        expand(layout.FOLDS, split=JOBS.splits),
+        lambda w: JOBS.aggregation_inputs(),
     output:
         [f"{RESULTS}/{table}.csv" for table in layout.TABLES],
         f"{RESULTS}/provenance.json",
     log:
-        f"{RESULTS}/logs/aggregate.log",
+        f"{LOGS}/aggregate.log",
     params:
         study=JOBS.study_key,
-        code=module_hash("boostseq.experiment.jobs.aggregate"),
+        code=source_hash("boostseq.experiment.jobs.aggregate"),
     localrule: True
     conda:
         ENVIRONMENT
     shell:
-        "python3 -P -m boostseq.experiment aggregate {params.study:q} > {log:q} 2>&1"
+        "python3 -P -m boostseq.experiment aggregate study > {log:q} 2>&1"

@@ -4,6 +4,10 @@ REPORTING = {
     "results": lambda wildcards: RESULTS,
     "figures": lambda wildcards: FIGURES,
 }
+DECLARED = declared_figures(JOBS.aggregation.study, JOBS.aggregation.measures)
+
+
+ruleorder: figures > figure
 
 
 rule tables:
@@ -14,7 +18,7 @@ rule tables:
         f"{RESULTS}/summary.csv",
         directory(f"{RESULTS}/tables"),
     log:
-        f"{RESULTS}/logs/tables.log",
+        f"{LOGS}/tables.log",
     params:
         **REPORTING,
     localrule: True
@@ -25,13 +29,13 @@ rule tables:
 
 
 rule figures:
-    """Draw the figures. Those of sweeps and rounds come with them where they apply."""
+    """Draw the figures. Those that depend on the results come with the declared ones."""
     input:
         rules.aggregate.output,
     output:
-        [f"{FIGURES}/{name}.{kind}" for name in layout.FIGURES for kind in ("png", "pdf")],
+        [f"{FIGURES}/{name}.{kind}" for name in DECLARED for kind in ("png", "pdf")],
     log:
-        f"{RESULTS}/logs/figures.log",
+        f"{LOGS}/figures.log",
     params:
         **REPORTING,
     localrule: True
@@ -39,6 +43,24 @@ rule figures:
         ENVIRONMENT
     shell:
         "python3 -P -m boostseq.reporting figures {params.results:q} {params.figures:q} > {log:q} 2>&1"
+
+
+rule figure:
+    """Draw one figure that is not declared, such as that of a sweep, when it is asked for."""
+    input:
+        rules.aggregate.output,
+    output:
+        multiext(f"{FIGURES}/{{figure,[^/]+}}", ".png", ".pdf"),
+    log:
+        f"{LOGS}/figure/{{figure}}.log",
+    params:
+        **REPORTING,
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "python3 -P -m boostseq.reporting figures {params.results:q} {params.figures:q}"
+        " --only={wildcards.figure:q} > {log:q} 2>&1"
 
 
 rule report:
@@ -49,7 +71,7 @@ rule report:
     output:
         f"{RESULTS}/report.html",
     log:
-        f"{RESULTS}/logs/report.log",
+        f"{LOGS}/report.log",
     params:
         **REPORTING,
     localrule: True

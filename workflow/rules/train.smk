@@ -1,17 +1,20 @@
 rule train:
-    """Fit one method on a batch of folds. The wildcard is a hash of data, settings and source."""
+    """Fit a batch of the folds that are not stored yet. The wildcard names its methods and data."""
     input:
-        lambda wildcards: [ancient(path) for path in JOBS.training_inputs(wildcards.batch)],
+        lambda w: [ancient(path) for path in JOBS.training_inputs(w.batch)],
+    # Snakemake deletes a failed job's outputs, so the folds themselves must not be among them.
     output:
-        layout.RECEIPT,
+        f"{JOBS.run.path}/trained/{{batch}}",
     log:
-        LOGS / "train" / "{batch}.log",
+        f"{LOGS}/train/{{batch}}.log",
     # The longest jobs go first, so that none of them ends the run alone.
-    priority: lambda wildcards: JOBS.batches[wildcards.batch].seconds
+    priority: lambda w: JOBS.training[w.batch].seconds
     resources:
-        mem_mb=lambda wildcards, attempt: training_memory_mb(JOBS.batches[wildcards.batch], attempt),
-        runtime=lambda wildcards, attempt: training_minutes(JOBS.batches[wildcards.batch], attempt),
+        mem_mb=lambda w, attempt: training_memory_mb(JOBS.training[w.batch], attempt),
+        runtime=lambda w, attempt: training_minutes(JOBS.training[w.batch], attempt),
+        attempt=lambda w, attempt: attempt,
     conda:
         ENVIRONMENT
     shell:
-        "python3 -P -m boostseq.experiment train {wildcards.batch:q} > {log:q} 2>&1"
+        "python3 -P -m boostseq.experiment train {wildcards.batch:q} {resources.attempt}"
+        " > {log:q} 2>&1"

@@ -51,6 +51,11 @@ _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
     "id_column": {"metavar": "NAME", "help": "the column that names the rows"},
     "ignore_columns": {**_NAMES, "help": "columns to leave out"},
     "nominal_columns": {**_NAMES, "help": "columns whose numbers are codes of categories"},
+    "keep_na_columns": {**_NAMES, "help": "columns in which NA or null is a category"},
+    "unknown_labels": {"choices": ["refuse", "drop"], "help": "for rows with a missing label"},
+    "group_column": {"metavar": "NAME", "help": "rows with the same value stay in one fold"},
+    "time_column": {"metavar": "NAME", "help": "folds train on earlier rows than they test"},
+    "fold_column": {"metavar": "NAME", "help": "each row's fold"},
 }
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     "format": {"help": "arff, csv, xlsx, parquet or libsvm"},
@@ -89,6 +94,16 @@ def _add_data(command: argparse.ArgumentParser) -> None:
     _add_load_options(command)
 
 
+def _add_memory_limit(command: argparse.ArgumentParser) -> None:
+    explanation = "per fit; default: three quarters of the machine's"
+    command.add_argument("--memory-limit", type=_at_least(1), metavar="MB", help=explanation)
+
+
+def _add_study(command: argparse.ArgumentParser) -> None:
+    bundled = ", ".join(bundled_studies())
+    command.add_argument("study", metavar="STUDY", help=f"a YAML file, or one of: {bundled}")
+
+
 def _describe(command: argparse.ArgumentParser) -> None:
     _add_data(command)
     command.add_argument("--figures", type=Path, metavar="FOLDER", help="default: figures/NAME")
@@ -104,16 +119,18 @@ def _compare(command: argparse.ArgumentParser) -> None:
     add("--seed", type=_at_least(0), default=0, metavar="N", help="default: 0")
     add("--time-limit", type=_at_least(1), default=600, metavar="S", help="per fit; default: 600")
     add("-j", "--jobs", type=_at_least(1), metavar="N", help="default: all cores")
+    add("--no-tune", dest="tune", action="store_false", help="keep each method's defaults")
+    add("--verbose", action="store_true", help="show all of Snakemake's output")
+    _add_memory_limit(command)
 
 
 def _run(command: argparse.ArgumentParser) -> None:
-    bundled = ", ".join(bundled_studies())
-    command.add_argument("study", metavar="STUDY", help=f"a YAML file, or one of: {bundled}")
+    _add_study(command)
     command.add_argument(
         "flags",
         nargs=argparse.REMAINDER,
         default=[],
-        help="for Snakemake, after STUDY: such as -j4, --dry-run or --profile slurm",
+        help="for Snakemake, after STUDY: such as -j4, -k, --dry-run, --verbose or --profile slurm",
     ).required = False
 
 
@@ -125,10 +142,32 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="its settings")
     add("--study", type=Path, metavar="FILE", help="take the method as this study defines it")
     add("--seed", type=_at_least(0), metavar="N", help="default: the study's, or 0")
+    add("--tune", action="store_true", help="choose its settings on the training rows")
+    _add_memory_limit(command)
     kinds = ["sets", "tags", "scores", "probabilities", "rankings"]
     add("--write", choices=kinds, default="sets", help="default: sets, a 0/1 column per label")
     add("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
     _add_load_options(command)
+
+
+def _folds(command: argparse.ArgumentParser) -> None:
+    _add_study(command)
+    add = command.add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+    add("--arff", type=Path, metavar="FOLDER", help="also write each fold for MEKA and Mulan")
+
+
+def _debug(command: argparse.ArgumentParser) -> None:
+    _add_study(command)
+    add = command.add_argument
+    add("--method", required=True, metavar="NAME", help="a method or variant of the study")
+    add("--dataset", metavar="NAME", help="default: its first data set")
+    add("--fold", type=_at_least(0), default=0, metavar="N", help="default: 0")
+
+
+def _archive(command: argparse.ArgumentParser) -> None:
+    _add_study(command)
+    command.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.zip")
 
 
 def _methods(command: argparse.ArgumentParser) -> None:
@@ -147,6 +186,9 @@ def make_parser() -> argparse.ArgumentParser:
     _compare(command("compare", "Rank methods on a data set, and leave the study file."))
     _run(command("run", "Run a study with Snakemake, in the current folder."))
     _predict(command("predict", "Fit a method and write its predictions as CSV."))
+    _folds(command("folds", "Write each row's fold in a study as CSV."))
+    _debug(command("debug", "Run one fold of a study in the foreground, and store nothing."))
+    _archive(command("archive", "Write a finished study to one zip, without its data."))
     _methods(command("methods", "List the methods, or explain one."))
     command("datasets", "List the data sets that load by name.")
     return parser

@@ -2,34 +2,26 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from boostseq.cli.arguments import QUICK_METHODS, load_options
-from boostseq.cli.outcome import print_outcome
 from boostseq.cli.study_file import place_study, study_name
-from boostseq.cli.terminal import warn
-from boostseq.cli.workflow import running, snakemake_command
+from boostseq.cli.workflow import run_snakemake, snakemake_command
 from boostseq.data.dataset import Dataset
 from boostseq.data.loading import load_dataset
-from boostseq.data.statistics import data_warnings
 from boostseq.errors import InputError
-from boostseq.experiment.plan import make_plan
+from boostseq.experiment.bundle import require_posix
+from boostseq.experiment.layout import allow_imports_from
+from boostseq.experiment.planning.plan import make_plan
+from boostseq.experiment.recipe import import_object
 from boostseq.experiment.study import read_study
+from boostseq.methods.registry import METHODS
 
 QUICK_FOLDS = 5
 # From here on a fifth of the rows is a large enough test set, and five fits take long.
 HOLDOUT_ROWS = 10_000
-_TOTAL = re.compile(r"total +(\d+)$")
-_STEPS = re.compile(r"(\d+) of (\d+) steps")
-# What a failed job wrote: its own message, and the last line of a method's traceback.
-_CAUSES = (r"^Error: (.+)", r"^([\w.]*(?:Error|Exception): .+)")
 
 
 def _protocol(arguments: Namespace, data: Dataset) -> dict[str, Any]:
@@ -46,6 +38,22 @@ def _protocol(arguments: Namespace, data: Dataset) -> dict[str, Any]:
     return {"protocol": "cross_validation", "folds": folds, "repeats": arguments.repeats}
 
 
+def _can_be_tuned(name: str) -> bool:
+    if name in METHODS:
+        return True
+    allow_imports_from([str(Path.cwd())])
+    try:
+        return hasattr(import_object(name), "set_params")
+    except (Exception, SystemExit):
+        return False  # The study's own check says what is wrong.
+
+
+def _settings(name: str, arguments: Namespace) -> dict[str, bool]:
+    if name == "joint":
+        return {"per_measure": True}  # It tunes itself.
+    return {"tune": True} if arguments.tune and _can_be_tuned(name) else {}
+
+
 def write_study(arguments: Namespace) -> Path:
     """Check the data and the flags, and return the study file for them."""
     options = load_options(arguments)
@@ -54,10 +62,11 @@ def write_study(arguments: Namespace) -> Path:
     study = {
         "datasets": [{"path": arguments.file, **options}],
         "methods": methods,
-        "settings": {"joint": {"per_measure": True}} if "joint" in methods else {},
+        "settings": {name: found for name in methods if (found := _settings(name, arguments))},
         **_protocol(arguments, data),
         "seed": arguments.seed,
         "time_limit": arguments.time_limit,
+        **({"memory_limit": arguments.memory_limit} if arguments.memory_limit else {}),
     }
     path, is_new = place_study(study_name(arguments.name or data.name), study)
     try:
@@ -68,45 +77,13 @@ def write_study(arguments: Namespace) -> Path:
         path.unlink()
         place = rf"^({re.escape(str(path.absolute()))}|{re.escape(str(path))}): "
         raise InputError(re.sub(place, "", str(error))) from None
-    warn(data_warnings(data))
     return path
 
 
-def _run_with_progress(command: list[str], log: Path) -> int:
-    columns = ("Jobs", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    piped: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with (
-        log.open("w", encoding="utf-8", buffering=1) as file,
-        Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as progress,
-        running(command, errors="replace", **piped) as snakemake,
-    ):
-        bar = progress.add_task("", total=None)
-        for line in snakemake.stdout or ():
-            file.write(line)
-            if total := _TOTAL.match(line):
-                progress.update(bar, total=int(total[1]))
-            elif steps := _STEPS.match(line):
-                progress.update(bar, completed=int(steps[1]), total=int(steps[2]))
-            elif line.startswith("Nothing to be done"):
-                progress.update(bar, total=0)
-    return snakemake.returncode
-
-
 def run(arguments: Namespace) -> int:
+    require_posix()
     path = write_study(arguments)
-    log = Path("results", path.stem, "logs", "snakemake.log")
-    log.parent.mkdir(parents=True, exist_ok=True)
-    again = f"boostseq run {shlex.quote(str(path))}"
-    flags = ["--nocolor", "--cores", str(arguments.jobs or "all")]
-    if status := _run_with_progress(snakemake_command(path, flags), log):
-        output = log.read_text(encoding="utf-8")
-        causes = [found[1] for cause in _CAUSES if (found := re.search(cause, output, re.M))]
-        cause = " ".join(text.rstrip(".") + "." for text in causes) or "Snakemake failed."
-        print(
-            f"Error: {cause} The whole output is in {log}. To go on: {again}",
-            file=sys.stderr,
-        )
-        return status
-    print_outcome(path.stem)
-    print(f"Study:   {path} (edit it, then: {again})")
-    return 0
+    flags = ["--keep-going", "--cores", str(arguments.jobs or "all")]
+    status = run_snakemake(snakemake_command(path, flags + ["--verbose"] * arguments.verbose))
+    print(f"Study:   {path} (edit it, then: boostseq run {shlex.quote(str(path))})")
+    return status

@@ -6,8 +6,8 @@ from pathlib import Path
 from boostseq.cli.arguments import load_options
 from boostseq.cli.study_file import study_name
 from boostseq.cli.terminal import print_table, warn
-from boostseq.data.column_lookup import listing
 from boostseq.data.loading import load_dataset
+from boostseq.data.names import listing
 from boostseq.data.statistics import data_warnings, describe
 from boostseq.reporting.tables.study import statistic_title
 from boostseq.reporting.tables.table import cell

@@ -11,6 +11,14 @@ from boostseq.reporting.results import read_results
 from boostseq.reporting.tables.measures import RANKING_ORDER, ranking_table
 from boostseq.reporting.tables.table import Cell, number_text
 
+_MOST_METHODS = 12
+_MOST_REMARKS = 8
+
+
+def _first(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_REMARKS
+    return lines[:_MOST_REMARKS] + [f"{more} more are in the report."] * (more > 0)
+
 
 def _brief(cell: Cell, pattern: str) -> Text:
     """A mean without its deviation, so that the table fits a terminal."""
@@ -23,13 +31,16 @@ def print_outcome(name: str, with_warnings: bool = False) -> None:
     results = read_results(Path("results", name))
     if with_warnings:
         by_dataset = results.provenance.get("data_warnings", {})
-        warn(f"{dataset}: {text}" for dataset, texts in by_dataset.items() for text in texts)
+        warn(_first([f"{name}: {text}" for name, texts in by_dataset.items() for text in texts]))
     table, several = ranking_table(results), len(results.dataset_names) > 1
-    rows = [[_brief(cell, ".2f" if several else "") for cell in row] for row in table.rows]
+    leading = table.rows[:_MOST_METHODS]
+    rows = [[_brief(cell, ".2f" if several else "") for cell in row] for row in leading]
     print()
     print_table(table.header, rows, range(1, len(table.header)))
+    if len(table.rows) > len(leading):
+        print(f"These lead the {len(table.rows)} methods in the report.")
     note = table.note if several else f"{RANKING_ORDER} Values are means over folds."
     print(f"\n{textwrap.fill(f'{note} {results.per_measure_note}'.strip(), 79)}")
-    for gap in results.shown_gaps.itertuples():
-        print(f"{gap.method} on {gap.dataset}: {gap.reason}")
+    gaps = [f"{g.method} on {g.dataset}: {g.reason}" for g in results.shown_gaps.itertuples()]
+    print(*(f"Gap: {line}\n" for line in _first(gaps)), sep="", end="")
     print(f"\nReport:  results/{name}/report.html\nFigures: figures/{name}/")

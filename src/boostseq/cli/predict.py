@@ -1,44 +1,35 @@
 """`boostseq predict`"""
 
-import sys
+import os
 import warnings
 from argparse import Namespace
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from boostseq.arrays import Array, Features
 from boostseq.cli.arguments import load_options
-from boostseq.cli.terminal import warn
-from boostseq.csv_files import write_csv
+from boostseq.cli.terminal import output_csv, refuse_to_overwrite, warn
 from boostseq.data.dataset import Dataset
-from boostseq.data.imputation import impute
 from boostseq.data.loading import load_for_prediction
 from boostseq.data.sources import existing_file, input_files
 from boostseq.data.statistics import data_warnings
-from boostseq.errors import InputError, unknown_name
-from boostseq.experiment.fitting import build, fit_fold, predict_and_score
-from boostseq.experiment.keys import allow_imports_from
-from boostseq.experiment.recipes import make_recipe
+from boostseq.errors import InputError, describe_error, unknown_name
+from boostseq.experiment.fitting import fit_fold
+from boostseq.experiment.jobs.one_fold import training_rows
+from boostseq.experiment.layout import allow_imports_from
+from boostseq.experiment.planning.recipes import make_recipe, settle_condition, take_inputs
+from boostseq.experiment.recipe import Condition, Recipe, build
 from boostseq.experiment.study import MethodEntry, read_study
-from boostseq.experiment.study_yaml import Unquoted, typed
-from boostseq.experiment.variants import Variant, expand
+from boostseq.experiment.study.conditions import conditions_of
+from boostseq.experiment.study.variants import EXTERNAL, Variant, expand
+from boostseq.experiment.study.yaml_files import parse_yaml, typed
+from boostseq.methods.memory import LIMIT_VARIABLE
 
 _TAG_SEPARATOR = ";"
-_NOT_CSV = (".xlsx", ".xls", ".parquet", ".arff", ".tsv", ".json", ".gz", ".bz2", ".xz")
-
-
-def _unquoted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _unquoted(item) for key, item in value.items()}
-    return [*map(_unquoted, value)] if isinstance(value, list) else Unquoted(value or "")
 
 
 def _settings(pairs: list[str]) -> dict[str, Any]:
@@ -51,56 +42,45 @@ def _settings(pairs: list[str]) -> dict[str, Any]:
         if key in MethodEntry.model_fields:
             raise InputError(f"--set {key}: that belongs in a study file, which --study names.")
         try:
-            settings[key] = typed(_unquoted(yaml.load(text, yaml.BaseLoader)))
-        except yaml.YAMLError:
+            settings[key] = typed(parse_yaml(text, key))
+        except InputError:
             raise InputError(f"--set {key}: {text!r} is not a YAML value.") from None
     return settings
 
 
-def _recipe(arguments: Namespace) -> dict[str, Any]:
+def _recipe(arguments: Namespace) -> Recipe:
     name, seed, folders = arguments.method, 0, [Path.cwd()]
-    variant = Variant(name, name, name, {}, MethodEntry())
+    variant, steps = Variant(name, name, name, {}, MethodEntry()), []
     if arguments.study:
         study = read_study(arguments.study)
         variants = {each.name: each for entry in study.methods for each in expand(study, entry)}
         if name not in variants:
             raise InputError(f"{arguments.study}: {unknown_name('method', name, variants)}")
         variant, seed, folders = variants[name], study.seed, [study.file.parent, *folders]
+        steps = conditions_of(study)[0].preprocess
+        if variant.base == EXTERNAL:
+            raise InputError(f"{name} is read from a file, so it cannot predict for other rows.")
     allow_imports_from([str(folder) for folder in folders])
     variant = replace(
         variant,
         settings=variant.settings | _settings(arguments.set),
-        options=MethodEntry(tune=variant.options.tune),
+        options=MethodEntry(
+            tune=variant.options.tune if variant.options.tune is not None else arguments.tune
+        ),
     )
-    recipe = make_recipe(variant, seed if arguments.seed is None else arguments.seed)
-    if arguments.write == "probabilities" and not hasattr(build(recipe["model"]), "predict_proba"):
+    seed = seed if arguments.seed is None else arguments.seed
+    recipe = make_recipe(take_inputs(variant, folders)[0], seed)
+    recipe = replace(recipe, condition=settle_condition(Condition(preprocess=steps), seed))
+    if arguments.write == "probabilities" and not hasattr(build(recipe.model), "predict_proba"):
         raise InputError(f"{name} gives no probabilities. Use --write scores.")
     return recipe
 
 
-def _check_output(arguments: Namespace, options: dict[str, Any]) -> None:
-    output = arguments.output
-    inputs = [*input_files(arguments.train, **options), existing_file(arguments.input)]
-    if output is not None and output.suffix.lower() in _NOT_CSV:
-        raise InputError(f"--output {output}: predictions are written as plain CSV. Use .csv.")
-    if output is None or not output.exists():
-        return
-    if not output.is_file():
-        raise InputError(f"--output {output} is a folder or device. Name a file.")
-    for path in filter(None, [*inputs, arguments.study]):
-        if path.exists() and output.samefile(path):
-            raise InputError(f"--output {output} is an input file, and is never overwritten.")
-
-
-def _predict(recipe: dict[str, Any], data: Dataset, X: Features, kind: str) -> dict[str, Array]:
+def _predict(recipe: Recipe, data: Dataset, X: Features, kind: str) -> dict[str, Array]:
     with warnings.catch_warnings(record=True) as caught:
-        model, arrays = fit_fold(recipe, data.X, data.Y, X, lambda _: nullcontext())
-        if kind == "probabilities":
-            # Libraries differ in the shape of probabilities; this reads them as it reads scores.
-            view = SimpleNamespace(predict=model.predict, predict_proba=model.predict_proba)
-            arrays["scores"] = predict_and_score(view, impute(data.X, X)[1], data.Y)[1]
+        arrays = fit_fold(recipe, training_rows(data), X)[1]
     warn(dict.fromkeys(str(warning.message) for warning in caught))
-    return arrays
+    return arrays | ({"scores": arrays[kind]} if kind == "probabilities" else {})
 
 
 def _table(arrays: dict[str, Array], names: list[str], arguments: Namespace) -> pd.DataFrame:
@@ -119,7 +99,10 @@ def _table(arrays: dict[str, Array], names: list[str], arguments: Namespace) -> 
 
 def run(arguments: Namespace) -> None:
     options = load_options(arguments)
-    _check_output(arguments, options)
+    inputs = [*input_files(arguments.train, **options), existing_file(arguments.input)]
+    refuse_to_overwrite(arguments.output, filter(None, [*inputs, arguments.study]), ".csv")
+    if arguments.memory_limit:
+        os.environ[LIMIT_VARIABLE] = str(arguments.memory_limit)
     recipe = _recipe(arguments)
     data, X, ids = load_for_prediction(arguments.train, arguments.input, **options)
     warn(data_warnings(data))
@@ -129,15 +112,10 @@ def run(arguments: Namespace) -> None:
         arrays = _predict(recipe, data, X, arguments.write)
     except MemoryError:
         raise
-    except Exception as error:  # A class of any library may raise anything.
-        raise InputError(f"{arguments.method} failed on {arguments.train}: {error}") from error
+    except (Exception, SystemExit) as error:  # A class of any library may raise anything.
+        cause = describe_error(error)
+        raise InputError(f"{arguments.method} failed on {arguments.train}: {cause}") from error
     table = _table(arrays, data.label_names, arguments)
     if ids is not None:
         table.insert(0, data.id_column, ids, allow_duplicates=True)
-    if arguments.output:
-        write_csv(table, arguments.output)
-        print(f"Wrote {len(table)} rows to {arguments.output}.", file=sys.stderr)
-        return
-    with TemporaryDirectory() as folder:
-        write_csv(table, path := Path(folder, "predictions.csv"))
-        sys.stdout.buffer.write(path.read_bytes())
+    output_csv(table, arguments.output)

@@ -1,4 +1,4 @@
-"""The study file that `boostseq compare` leaves."""
+"""Finding the study that a command names, and placing the one that `boostseq compare` leaves."""
 
 import re
 from itertools import count
@@ -7,7 +7,22 @@ from typing import Any
 
 import yaml
 
+from boostseq.errors import InputError, unknown_name
+from boostseq.experiment.bundle import bundled_studies
+
 _HEADING = "# Written by `boostseq compare`. Edit it, then pass it to `boostseq run`.\n"
+
+
+def find_study(name: str) -> Path:
+    """A study file, or the bundled study of that name."""
+    path, bundled = Path(name).expanduser(), bundled_studies()
+    if path.is_file():
+        return path
+    if name in bundled:
+        return bundled[name]
+    if path.suffix or path.name != name:
+        raise InputError(f"{name}: there is no such study file.")
+    raise InputError(unknown_name("study", name, [*bundled, *map(str, Path().glob("*.y*ml"))]))
 
 
 def study_name(text: str) -> str:

@@ -2,14 +2,21 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from boostseq.errors import InputError
+
 # Wide enough that no row is wrapped on its way to a file or a pipe.
 _UNWRAPPED = 1000
+_KNOWN_SUFFIXES = {".csv", ".xlsx", ".xls", ".parquet", ".arff", ".tsv", ".json", ".yaml", ".py"}
+_KNOWN_SUFFIXES |= {".gz", ".bz2", ".xz"}
 
 
 def print_table(
@@ -28,6 +35,34 @@ def print_table(
         table.add_row(*row)
     width = None if sys.stdout.isatty() else _UNWRAPPED
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def refuse_to_overwrite(
+    output: Path | None, inputs: Iterable[Path], suffix: str, flag: str = "--output"
+) -> None:
+    """Check the place of an output that is written in the format of `suffix`."""
+    if output is None:
+        return
+    if output.suffix.lower() in _KNOWN_SUFFIXES - {suffix}:
+        kind = "plain CSV" if suffix == ".csv" else suffix[1:]
+        raise InputError(f"{flag} {output}: this is written as {kind}. Use {suffix}.")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{flag} {output} is a folder or device. Name a file.")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{flag} {output} is an input file, and is never overwritten.")
+
+
+def output_csv(table: Any, path: Path | None) -> None:
+    """Write a data frame to `path`, or else to standard output."""
+    from boostseq.csv_files import write_csv
+
+    if path:
+        write_csv(table, path)
+        print(f"Wrote {len(table)} rows to {path}.", file=sys.stderr)
+        return
+    with TemporaryDirectory() as folder:
+        write_csv(table, path := Path(folder, "table.csv"))
+        sys.stdout.buffer.write(path.read_bytes())
 
 
 def warn(messages: Iterable[object]) -> None:

@@ -5,10 +5,7 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from platformdirs import site_config_path, user_config_path
 
@@ -46,8 +43,7 @@ def snakemake_command(study: Path, flags: list[str]) -> list[str]:
     return [*snakemake, "--snakefile", str(workflow_root() / "Snakefile"), *words]
 
 
-@contextmanager
-def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[str]]:
+def run_snakemake(command: list[str]) -> int:
     """Run Snakemake, and outlive a signal until it has released its lock.
 
     Ctrl-C stops its jobs at once. After SIGTERM it lets the running ones finish.
@@ -60,15 +56,15 @@ def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[str
         if number == signal.SIGTERM:  # Ctrl-C has reached Snakemake already.
             process.terminate()
 
-    with subprocess.Popen(command, text=True, **options) as process:
+    with subprocess.Popen(command) as process:
         earlier = {
             number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)
         }
         try:
-            yield process
             process.wait()
         finally:
             for number, handler in earlier.items():
                 signal.signal(number, handler)
     if interrupted:
         raise KeyboardInterrupt
+    return process.returncode

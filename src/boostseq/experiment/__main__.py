@@ -1,20 +1,25 @@
-"""The workflow's jobs: `python -m boostseq.experiment RULE NAME`."""
+"""The workflow's jobs: `python -m boostseq.experiment RULE NAME [ATTEMPT]`."""
 
 import os
 import sys
 from importlib import import_module
 
 from boostseq.errors import InputError
+from boostseq.experiment.jobs.specs import RunFolder
 
 # Times are for one thread, and these libraries would otherwise take every core.
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 
 
-def main(rule: str, name: str) -> None:
+def main(rule: str, name: str, *attempt: str) -> None:
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES})
+    run = RunFolder.current()
+    run.record_error(rule, name, None)
     try:
-        import_module(f"boostseq.experiment.jobs.{rule}").run(name)
+        spec = name if rule == "fetch" else getattr(run.read_specs(), rule)[name]
+        import_module(f"boostseq.experiment.jobs.{rule}").run(spec, *map(int, attempt))
     except (InputError, OSError) as error:
+        run.record_error(rule, name, str(error))
         sys.exit(f"Error: {error}")
 
 

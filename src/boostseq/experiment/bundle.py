@@ -1,8 +1,19 @@
 """Where the workflow's files are: in the checkout, or inside the installed package."""
 
+import os
 from pathlib import Path
 
+from boostseq.errors import InputError
+
 _PACKAGE = Path(__file__).parent.parent
+
+
+def require_posix() -> None:
+    if os.name != "posix":
+        raise InputError(
+            "Studies need a POSIX system, such as Linux or macOS. On Windows, run boostseq under "
+            "WSL: https://learn.microsoft.com/windows/wsl/install"
+        )
 
 
 def workflow_root() -> Path:

@@ -3,35 +3,34 @@
 This file and its imports are part of every stored result's key: an edit here retrains everything.
 """
 
+import inspect
+import math
 import random
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from importlib import import_module
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.data.imputation import impute
+from boostseq.experiment.recipe import Condition, Recipe, build
 
 LOSSES = ("hamming", "subset", "f1")
 
 
-def import_class(path: str) -> Any:
-    """Return the class at `package.module.Class`."""
-    module, _, name = path.rpartition(".")
-    return getattr(import_module(module), name)
+class Rows(NamedTuple):
+    """Training rows. A model whose `fit` takes `groups` or `times` is given them."""
 
+    X: Features
+    Y: Labels
+    groups: Array | None = None
+    times: Array | None = None
 
-def build(value: Any) -> Any:
-    """Return `value` with each `{"class": path, **arguments}` in it made into an object."""
-    if isinstance(value, list):
-        return [build(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    built = {key: build(item) for key, item in value.items()}
-    return import_class(built.pop("class"))(**built) if "class" in built else built
+    def take(self, rows: Array) -> "Rows":
+        parts: list[Any] = [None if part is None else part[rows] for part in self]
+        return Rows(*parts)
 
 
 def _matrix(output: Any, shape: tuple[int, ...], what: str) -> Array:
@@ -87,39 +86,73 @@ def predict_and_score(model: Any, X: Features, Y_train: Array) -> tuple[Labels, 
     return _labels(predicted, shape), _scores(scores, Y_train, shape)
 
 
-def fit_fold(
-    recipe: dict[str, Any],
-    X_train: Features,
-    Y_train: Labels,
-    X_test: Features,
-    timed: Callable[[str], AbstractContextManager[Any]],
-) -> tuple[Any, dict[str, Array]]:
-    """Return the fitted model and what it says of `X_test`. Each step runs inside `timed(step)`.
+def probabilities_of(model: Any, X: Features, Y_train: Array) -> Floats | None:
+    """Return rows by labels of probabilities, in whichever shape the model's library gives them."""
+    if not hasattr(model, "predict_proba"):
+        return None
+    return _scores(model.predict_proba(X), Y_train, (X.shape[0], Y_train.shape[1]))
 
-    A recipe holds `model` (see `build`), `seed`, `stages` and `per_measure`.
-    """
-    model = build(recipe["model"])
-    X_train, X_test = impute(X_train, X_test)
+
+def _degraded(rows: Rows, condition: Condition, seed: list[int]) -> Rows:
+    """Every method gets the same rows and flips, and a milder condition a part of the same."""
+    if condition.label_noise:
+        flipped = np.random.default_rng([*seed, 1]).random(rows.Y.shape) < condition.label_noise
+        rows = rows._replace(Y=rows.Y ^ flipped)
+    if condition.training_fraction < 1:
+        shuffled = np.random.default_rng([*seed, 2]).permutation(len(rows.Y))
+        count = math.ceil(round(condition.training_fraction * len(rows.Y), 6))
+        rows = rows.take(np.sort(shuffled[:count]))
+    return rows
+
+
+def _as_features(X: Any) -> Features:
+    return sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+
+
+def fit_fold(
+    recipe: Recipe,
+    training: Rows,
+    X_test: Features,
+    fold: int = 0,
+    timed: Callable[[str], AbstractContextManager[Any]] = nullcontext,
+) -> tuple[Any, dict[str, Array]]:
+    """Return the fitted model and what it says of `X_test`. Each step runs inside `timed(step)`."""
+    model, steps = build(recipe.model), build(recipe.condition.preprocess)
+    training = _degraded(training, recipe.condition, [recipe.seed, fold])
+    X_train, X_test = impute(training.X, X_test)
     # Sums over int8 labels would overflow in a class that does not expect them.
-    Y = Y_train.astype(np.int64)
+    Y = training.Y.astype(np.int64)
+    structure = {
+        name: values
+        for name, values in (("groups", training.groups), ("times", training.times))
+        if values is not None and name in inspect.signature(model.fit).parameters
+    }
     # A class that draws from the global generators must not notice what ran before it.
-    random.seed(recipe["seed"])
-    np.random.seed(recipe["seed"])  # noqa: NPY002
+    random.seed(recipe.seed)
+    np.random.seed(recipe.seed)  # noqa: NPY002
     with timed("fit"):
-        model.fit(X_train, Y)
+        for step in steps:
+            X_train = _as_features(step.fit_transform(X_train, Y))
+        model.fit(X_train, Y, **structure)
     with timed("predict"):
-        predicted, scores = predict_and_score(model, X_test, Y_train)
+        for step in steps:
+            X_test = _as_features(step.transform(X_test))
+        predicted, scores = predict_and_score(model, X_test, training.Y)
     arrays: dict[str, Array] = {"predicted": predicted, "scores": scores}
     with timed("further_predictions"):
-        if recipe["per_measure"]:
+        if recipe.per_measure:
             for loss in LOSSES:
                 arrays[f"predicted_{loss}"] = _labels(model.predict_for(X_test, loss), scores.shape)
-        if rounds := recipe["stages"]:
+        if rounds := recipe.stages:
             staged_labels = model.staged_predict(X_test, rounds)
             staged_scores = model.staged_decision_function(X_test, rounds)
             arrays["rounds"] = np.array(rounds)
             arrays["staged_predicted"] = np.stack([_labels(s, scores.shape) for s in staged_labels])
             arrays["staged_scores"] = np.stack(
-                [_scores(s, Y_train, scores.shape) for s in staged_scores]
+                [_scores(s, training.Y, scores.shape) for s in staged_scores]
             )
+        # A class may have the method and still refuse, as for a loss without probabilities.
+        with suppress(NotImplementedError, AttributeError):
+            if (probabilities := probabilities_of(model, X_test, training.Y)) is not None:
+                arrays["probabilities"] = probabilities
     return model, arrays

@@ -15,6 +15,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("output", choices=["tables", "figures", "report"])
     parser.add_argument("results_folder", type=Path)
     parser.add_argument("figures_folder", type=Path)
+    parser.add_argument("--only", metavar="FIGURE")
     asked = parser.parse_args(arguments)
     try:
         results = read_results(asked.results_folder)

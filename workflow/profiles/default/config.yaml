@@ -2,3 +2,7 @@
 rerun-incomplete: true
 scheduler: greedy
 show-failed-logs: true
+logger: boostseq
+# Not `input`: a job's inputs name the work that is still to do, which differs from run to run.
+# Nor `software-env`: upgrading a library makes nothing stale.
+rerun-triggers: [mtime, params, code]

@@ -1,1 +1,1 @@
-"""One module per rule, each with `run(name)`, so that a job imports only what it needs."""
+"""One module per rule, each with `run(spec)`, so that a job imports only what it needs."""

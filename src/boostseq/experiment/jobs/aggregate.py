@@ -10,73 +10,67 @@ import pandas as pd
 
 from boostseq.csv_files import write_csv
 from boostseq.data.folds import open_folds
-from boostseq.experiment import store
-from boostseq.experiment.layout import read_json, read_order, write_json
-from boostseq.experiment.provenance import provenance
+from boostseq.experiment.jobs.specs import Aggregation, StoredFit
+from boostseq.experiment.layout import TABLES, read_json, write_json
+from boostseq.experiment.store import evaluations
+from boostseq.experiment.store.evaluations import FitMeasures
+from boostseq.experiment.store.provenance import provenance
 
-_COLUMNS = {
-    "metrics": "dataset method fold metric value",
-    "gaps": "dataset method status reason",
-    "notes": "dataset method fold kind text",
-    "label_errors": "dataset method label rows positives false_positives false_negatives",
-    "stages": "dataset method fold round metric value",
-    "folds": "dataset fold repeat n_train n_test",
-    "variants": "method base sweep setting value",
-}
 _Rows = Iterator[tuple[str, tuple[Any, ...]]]
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _fit_rows(folds: list[dict[str, Any]], label_names: list[str]) -> _Rows:
-    """Yield (table, row) for one method on one data set. A gap in one fold voids them all."""
-    for result in folds:
-        if gap := result.get("gap"):
-            yield "gaps", (gap["status"], gap["reason"])
-            return
-    for fold, result in enumerate(folds):
-        yield from (("metrics", (fold, *item)) for item in result["metrics"].items())
-        yield from (("notes", (fold, "warning", text)) for text in result["warnings"])
-        if result["choices"]:
-            yield "notes", (fold, "choice", _json(result["choices"]))
-        for stage, metrics in result["stages"]:
-            yield from (("stages", (fold, stage, *item)) for item in metrics.items())
-    counts = np.sum([result["label_counts"] for result in folds], axis=0).tolist()
+def _main_rows(result: FitMeasures, label_names: list[str]) -> _Rows:
+    """Yield (table, row) for one method on one data set."""
+    if result["gap"]:
+        yield "gaps", tuple(result["gap"])
+        return
+    for number, fold in enumerate(result["folds"]):
+        yield from (("metrics", (number, *item)) for item in fold["metrics"].items())
+        yield from (("notes", (number, "warning", text)) for text in fold["warnings"])
+        if fold["choices"]:
+            yield "notes", (number, "choice", json.dumps(fold["choices"], ensure_ascii=False))
+        for stage, metrics in fold["stages"]:
+            yield from (("stages", (number, stage, *item)) for item in metrics.items())
+    counts = np.sum([fold["label_counts"] for fold in result["folds"]], axis=0).tolist()
     yield from (("label_errors", row) for row in zip(label_names, *counts, strict=True))
 
 
-def _study_rows(order: dict[str, Any]) -> _Rows:
-    for dataset in order["datasets"]:
-        for number, fold in enumerate(open_folds(dataset["split"])):
-            yield "folds", (dataset["name"], number, fold.repeat, len(fold.train), len(fold.test))
-    for variant in order["variants"]:
-        settings = [(name, _json(value)) for name, value in variant["settings"].items()]
-        for setting in settings or [("", "")]:
-            yield "variants", (variant["method"], variant["base"], variant["sweep"], *setting)
+def _level_rows(result: FitMeasures, fit: StoredFit) -> _Rows:
+    if gap := result["gap"]:
+        yield "notes", (0, "warning", f"No result at {fit.experiment} {fit.setting}: {gap[1]}")
+    for number, fold in enumerate(result["folds"]):
+        for item in fold["metrics"].items():
+            yield "conditions", (fit.experiment, fit.setting, number, *item)
 
 
-def run(name: str) -> None:
-    order = read_order(name)
-    folder = Path(order["folder"])
-    descriptions = {data["name"]: read_json(data["description"]) for data in order["datasets"]}
-    results: dict[str, Any] = {}
-    for path in order["evaluations"]:
-        results |= store.read_result(Path(path))[0]["folds"]
+def run(job: Aggregation) -> None:
+    folder = Path(job.folder)
+    descriptions = {data.name: read_json(data.description) for data in job.datasets}
+    results = {fit: r for each in job.evaluations for fit, r in evaluations.read(each).items()}
 
-    rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _COLUMNS}
-    for fit in order["fits"]:
-        folds = [results[f"{fit['key']}/{fold}"] for fold in range(fit["folds"])]
-        for table, row in _fit_rows(folds, descriptions[fit["dataset"]]["label_names"]):
-            rows[table].append((fit["dataset"], fit["method"], *row))
-    for table, row in _study_rows(order):
-        rows[table].append(row)
+    rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in TABLES}
+    for fit in job.fits:
+        result, labels = results[fit.key, fit.n_folds], descriptions[fit.dataset]["label_names"]
+        for table, row in (
+            _level_rows(result, fit) if fit.experiment else _main_rows(result, labels)
+        ):
+            rows[table].append((fit.dataset, fit.method, *row))
+    rows["variants"] += job.variants
+    rows["folds"] += [
+        (data.name, number, fold.repeat, len(fold.train), len(fold.test))
+        for data in job.datasets
+        for number, fold in enumerate(open_folds(data.folds))
+    ]
 
-    for table, columns in _COLUMNS.items():
-        write_csv(pd.DataFrame(rows[table], columns=columns.split()), folder / f"{table}.csv")
     statistics = [{"dataset": key, **about["statistics"]} for key, about in descriptions.items()]
-    write_csv(pd.DataFrame(statistics), folder / "datasets.csv")
-    environments = [result["environment"] for result in results.values() if "gap" not in result]
+    for table, columns in TABLES.items():
+        frame = (
+            pd.DataFrame(rows[table], columns=columns.split())
+            if columns
+            else pd.DataFrame(statistics)
+        )
+        write_csv(frame, folder / f"{table}.csv")
+    folds = (fold for result in results.values() for fold in result["folds"])
+    environments = [fold["environment"] for fold in folds if fold["environment"]]
     warnings = {key: texts for key, d in descriptions.items() if (texts := d.get("warnings"))}
-    write_json(folder / "provenance.json", provenance(order, environments, warnings))
+    write_json(folder / "provenance.json", provenance(job, environments, warnings))

@@ -1,70 +1,83 @@
-"""Compute the measures of a batch's stored folds. Imports no more than numpy."""
+"""Compute the measures of one method's stored folds. Imports no more than numpy."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boostseq.evaluation.measures import evaluate, measure
-from boostseq.experiment import store
-from boostseq.experiment.layout import read_order
-
-# Under `per_measure`, the prediction that each measure judges.
-LOSS_OF_MEASURE = {
-    "hamming_loss": "hamming",
-    "relative_hamming_loss": "hamming",
-    "subset_accuracy": "subset",
-    "jaccard": "f1",
-    "example_f1": "f1",
-    "micro_f1": "f1",
-    "macro_f1": "f1",
-}
+from boostseq.errors import InputError, describe_error
+from boostseq.evaluation.measures import evaluate, lookup
+from boostseq.experiment.jobs.specs import Evaluation, RunFolder
+from boostseq.experiment.layout import allow_imports_from
+from boostseq.experiment.store import evaluations, predictions
+from boostseq.experiment.store.evaluations import FitMeasures, FoldMeasures
+from boostseq.experiment.store.predictions import FoldRecord, Gap, Limits
 
 
-def _gap(status: str, reason: str) -> dict[str, Any]:
-    return {"gap": {"status": status, "reason": reason}}
+def measures_of(arrays: dict[str, Any], measures: list[str]) -> dict[str, float]:
+    """Judge one fold's arrays, each measure on the label sets that were predicted for it."""
+    values = dict.fromkeys(measures, np.nan)
+    by_prediction: dict[str, list[str]] = {}
+    for name in measures:
+        entry = lookup(name)
+        if entry.kind != "probability" or "probabilities" in arrays:
+            own = f"predicted_{entry.loss}"
+            by_prediction.setdefault(own if own in arrays else "predicted", []).append(name)
+    for predicted, names in by_prediction.items():
+        outputs = arrays[predicted], arrays["scores"], arrays.get("probabilities")
+        try:
+            values |= evaluate(arrays["truth"], *outputs, measures=names)
+        except (Exception, SystemExit) as error:  # A user's function may raise anything.
+            own_names = ", ".join(name for name in names if "." in name)
+            raise InputError(f"The measure {own_names} failed: {describe_error(error)}") from error
+    return values
 
 
-def _evaluate_fold(key: str, fold: int, limit: float | None) -> dict[str, Any]:
-    path = store.fold_path(key, fold)
-    timed_out = _gap("timed_out", f"A fit passed the time limit of {limit or 0:g} CPU seconds.")
-    # Folds that another run has finished since count for more than a record of a timeout.
-    if store.has_timed_out(key, limit) and store.intact_record(path) is None:
-        return timed_out
-    record, arrays = store.read_result(path)
-    if "not_applicable" in record:
-        return _gap("not_applicable", record["not_applicable"])
-    if limit is not None and record["seconds"]["fit"] > limit:
-        return timed_out
-
-    truth = arrays["truth"]
-    metrics = evaluate(truth, arrays["predicted"], arrays["scores"])
-    if record["recipe"]["per_measure"]:
-        for name, loss in LOSS_OF_MEASURE.items():
-            metrics[name] = measure(name, truth, arrays[f"predicted_{loss}"])
-    metrics["fit_seconds"] = record["seconds"]["fit"]
-    metrics["predict_seconds"] = record["seconds"]["predict"]
-    metrics["peak_memory_mb"] = record["peak_memory_mb"]
+def _evaluate_fold(record: FoldRecord, arrays: dict[str, Any], names: list[str]) -> FoldMeasures:
+    metrics, truth = measures_of(arrays, names), arrays["truth"]
+    if "seconds" in record:
+        steps = [step for step in ("fit", "search", "predict") if step in record["seconds"]]
+        metrics |= {f"{step}_seconds": record["seconds"][step] for step in steps}
+        metrics["peak_memory_mb"] = record["peak_memory_mb"]
     staged = (arrays.get(name, ()) for name in ("rounds", "staged_predicted", "staged_scores"))
     predicted = arrays.get("predicted_hamming", arrays["predicted"])
-    label_counts = np.sum(
-        [np.ones_like(truth), truth, predicted > truth, predicted < truth], axis=1
-    )
+    counts = np.sum([np.ones_like(truth), truth, predicted > truth, predicted < truth], axis=1)
     return {
         "metrics": metrics,
         "stages": [
-            (stage, evaluate(truth, *output)) for stage, *output in zip(*staged, strict=True)
+            (stage, measures_of({"truth": truth, "predicted": sets, "scores": scores}, names))
+            for stage, sets, scores in zip(*staged, strict=True)
         ],
-        "label_counts": label_counts,
-        **{part: record[part] for part in ("warnings", "choices", "environment")},
+        "label_counts": counts,
+        "warnings": record["warnings"],
+        "choices": record.get("choices"),
+        "environment": record.get("environment", {}),
     }
 
 
-def run(name: str) -> None:
-    order = read_order(name)
-    folds = {
-        f"{task['key']}/{fold}": _evaluate_fold(task["key"], fold, order["time_limit"])
-        for task in order["tasks"]
-        for fold in task["folds"]
-    }
-    store.write_result(Path(order["evaluation"]), {"folds": folds}, {})
+def evaluate_fit(key: str, n_folds: int, limits: Limits, measures: list[str]) -> FitMeasures:
+    folds = []
+    passed = predictions.limit_passed(key, limits)
+    for fold in range(n_folds):
+        path = predictions.fold_path(key, fold)
+        # Folds that another run has finished since count for more than a record of a limit.
+        if passed and predictions.intact_record(path) is None:
+            return {"gap": passed, "folds": []}
+        record, arrays = predictions.read_result(path)
+        if "not_applicable" in record:
+            return {"gap": Gap("not_applicable", record["not_applicable"]), "folds": []}
+        if limits.time and record.get("seconds", {}).get("fit", 0) > limits.time:
+            return {"gap": limits.timed_out, "folds": []}
+        folds.append(_evaluate_fold(record, arrays, measures))
+    return {"gap": None, "folds": folds}
+
+
+def run(job: Evaluation) -> None:
+    allow_imports_from(job.import_folders)
+    failures = RunFolder.current().errors("fit")
+    fits: list[FitMeasures] = [
+        {"gap": Gap("failed", failures[key]), "folds": []}
+        if key in failures
+        else evaluate_fit(key, n_folds, job.limits, job.measures)
+        for key, n_folds in job.fits
+    ]
+    evaluations.save(job, fits)

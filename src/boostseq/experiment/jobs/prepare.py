@@ -7,18 +7,14 @@ import numpy as np
 from boostseq.data.loading import load_dataset
 from boostseq.data.prepared import save_dataset
 from boostseq.data.statistics import data_warnings, describe
-from boostseq.errors import InputError
-from boostseq.experiment.keys import file_checksum
-from boostseq.experiment.layout import RAW, read_order, write_json
+from boostseq.experiment.jobs.specs import Preparation
+from boostseq.experiment.layout import RAW, require_unchanged, write_json
 
 
-def run(name: str) -> None:
-    order = read_order(name)
-    data = load_dataset(order["source"], data_dir=Path(RAW).parent, **order["options"])
-    for path, checksum in order["checksums"].items():
-        if file_checksum(Path(path)) != checksum:
-            raise InputError(f"{path} changed after the run started. Run again.")
-    save_dataset(data, order["prepared"])
+def run(job: Preparation) -> None:
+    data = load_dataset(job.source, data_dir=Path(RAW).parent, **job.options)
+    require_unchanged(job.stamps)
+    save_dataset(data, job.files.prepared)
     statistics = describe(data)
     size = {
         "rows": data.X.shape[0],
@@ -29,4 +25,4 @@ def run(name: str) -> None:
     }
     description = {"statistics": statistics, "size": size, "label_names": data.label_names}
     description["warnings"] = data_warnings(data)
-    write_json(order["description"], description)
+    write_json(job.files.description, description)

@@ -1,16 +1,23 @@
 """Make the folds that all methods share."""
 
-from boostseq.data.folds import make_folds, save_folds
+from typing import Any
+
+from boostseq.data.dataset import Dataset
+from boostseq.data.folds import Fold, make_folds, save_folds
 from boostseq.data.prepared import open_dataset
 from boostseq.errors import InputError
-from boostseq.experiment.layout import read_order
+from boostseq.experiment.jobs.specs import Splitting
 
 
-def run(name: str) -> None:
-    order = read_order(name)
-    data = open_dataset(order["prepared"])
+def folds_of(data: Dataset, arguments: dict[str, Any]) -> list[Fold]:
+    structure: dict[str, Any] = {"groups": data.groups, "times": data.times}
+    structure |= {"given_folds": data.given_folds, "n_train": data.n_train}
+    return make_folds(data.Y, **structure, **arguments)
+
+
+def run(job: Splitting) -> None:
     try:
-        folds = make_folds(data.Y, n_train=data.n_train, **order["splitting"])
+        folds = folds_of(open_dataset(job.files.prepared), job.arguments)
     except InputError as error:
-        raise InputError(f"{order['dataset']}: {error}") from None
-    save_folds(folds, order["split"])
+        raise InputError(f"{job.files.name}: {error}") from None
+    save_folds(folds, job.files.folds)

@@ -1,128 +1,180 @@
-"""Train those folds of a batch that are not stored yet.
+"""Train a batch of folds.
 
-The fits run in a child process, which the operating system ends at the time limit. This process
-then records that, and starts another child for the rest of the batch.
+The fits run in a child process, so that a crash or the time limit costs one method only. This
+process records why the child ended, and starts another for the rest of the batch.
 """
 
 import gc
-import multiprocessing
+import math
+import os
 import signal
 import sys
-import warnings
-from functools import lru_cache
-from importlib import import_module
-from typing import Any
+import traceback
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from boostseq.data.folds import open_folds
 from boostseq.data.prepared import open_dataset
-from boostseq.errors import InputError, NotApplicableError
-from boostseq.experiment import machine, store
-from boostseq.experiment.fitting import build, fit_fold
-from boostseq.experiment.keys import allow_imports_from, code_hash
-from boostseq.experiment.layout import read_order
-from boostseq.experiment.receipts import write_receipt
-from boostseq.experiment.stopwatch import Stopwatch
+from boostseq.errors import InputError, MemoryLimitError, describe_error
+from boostseq.experiment.jobs.one_fold import train_fold
+from boostseq.experiment.jobs.specs import RunFolder, Task, Training
+from boostseq.experiment.jobs.watchdog import Ending, Watchdog
+from boostseq.experiment.layout import allow_imports_from, require_unchanged
+from boostseq.experiment.planning.keys import code_hash
+from boostseq.experiment.recipe import build
+from boostseq.experiment.store import predictions
+from boostseq.experiment.store.predictions import FoldRecord, Gap
+from boostseq.methods.memory import LIMIT_VARIABLE
 
-_Step = tuple[dict[str, Any], int]
-_FOR_DEVELOPERS = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+# A first fit is slowed by cold caches and by imports. It is repeated if that would show: if it
+# is this quick, or if it imported something and is within the allowance for imports.
+_QUICK_SECONDS = 0.5
+_IMPORT_SECONDS = 10
 
 _open_dataset = lru_cache(maxsize=1)(open_dataset)
 _open_folds = lru_cache(maxsize=1)(open_folds)
 
 
-def _train_fold(task: dict[str, Any], fold: int, stopwatch: Stopwatch) -> None:
-    data, rows = _open_dataset(task["prepared"]), _open_folds(task["split"])[fold]
-    record = {"recipe": task["recipe"], "fold": fold, "environment": machine.environment()}
-    machine.reset_peak_memory()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+class _Report(NamedTuple):
+    """The child's news: the step that it is at, and what stopped it there, if anything."""
+
+    step: int
+    status: str = "crashed"
+    cause: str = ""
+
+
+@dataclass
+class _Child:
+    job: Training
+    steps: list[tuple[Task, int]]
+    watchdog: Watchdog
+    checked: set[str] = field(default_factory=set)
+    warm: set[tuple[str, str]] = field(default_factory=set)
+
+    def _import_method(self, task: Task) -> None:
+        gc.disable()  # Imports make many objects and hardly any garbage.
+        build([task.recipe.model, task.recipe.condition.preprocess])
+        gc.freeze()
+        gc.enable()
+
+    def _fit(self, task: Task, fold: int) -> tuple[FoldRecord, dict[str, Any]]:
+        data, folds = _open_dataset(task.files.prepared), _open_folds(task.files.folds)
+        if "class" not in task.recipe.model:
+            from boostseq.experiment.jobs.external import external_fold
+
+            return external_fold(task, data, fold)
+        if task.code not in self.checked:
+            self._import_method(task)
+
+        def attempt(limit: float | None) -> tuple[FoldRecord, dict[str, Any]]:
+            timed = partial(self.watchdog.timed, limit=limit)
+            return train_fold(task.recipe, data, folds[fold], fold, timed)
+
+        limit, kind = self.job.limits.time, (task.code, task.files.prepared)
+        if kind not in self.warm:
+            self.warm.add(kind)
+            modules, had_numba = len(sys.modules), "numba" in sys.modules
+            record, arrays = attempt(limit and limit + _IMPORT_SECONDS)
+            repeat_below = _QUICK_SECONDS if len(sys.modules) == modules else _IMPORT_SECONDS
+            if had_numba != ("numba" in sys.modules):
+                repeat_below = math.inf  # The clock could not yet tell compiling from fitting.
+            if record.get("seconds", {}).get("fit", repeat_below) >= repeat_below:
+                return record, arrays
+        return attempt(limit)
+
+    def _store(self, task: Task, fold: int, record: FoldRecord, arrays: dict[str, Any]) -> None:
+        if task.code not in self.checked and code_hash(task.recipe) != task.code:
+            raise InputError(f"{task.title}: the source changed during the run. Run again.")
+        self.checked.add(task.code)
+        require_unchanged(task.stamps)
+        predictions.FORMAT.save(predictions.fold_path(task.key, fold), record, **arrays)
+
+    def _step(self, task: Task, fold: int) -> tuple[str, str] | None:
+        """Train and store a fold, or return the status and the cause of what prevented it."""
         try:
-            model, arrays = fit_fold(
-                task["recipe"],
-                data.X[rows.train],
-                data.Y[rows.train],
-                data.X[rows.test],
-                stopwatch.timed,
-            )
-        except NotApplicableError as reason:
-            record["not_applicable"], arrays = str(reason), {}
-        else:
-            arrays |= {"rows": rows.test, "truth": data.Y[rows.test]}
-            record["seconds"] = stopwatch.seconds
-            record["peak_memory_mb"] = machine.peak_memory_mb()
-            record["choices"] = getattr(model, "choices_", None)
-    shown = (w for w in caught if not issubclass(w.category, _FOR_DEVELOPERS))
-    record["warnings"] = list(dict.fromkeys(f"{w.category.__name__}: {w.message}" for w in shown))
-    store.write_result(store.fold_path(task["key"], fold), record, arrays)
-
-
-def _import_scikit_learn() -> None:
-    """Keep it from importing pandas, which it does not need, and which is a third of the time."""
-    if sys.modules.setdefault("pandas", None) is None:  # type: ignore[arg-type]
+            record, arrays = self._fit(task, fold)
+        except MemoryLimitError as error:
+            return "out_of_memory", str(error)
+        except (Exception, SystemExit) as error:  # A user's class may raise anything.
+            traceback.print_exc()
+            return "failed", describe_error(error)
         try:
-            import_module("sklearn.base")
-        finally:
-            del sys.modules["pandas"]
+            self._store(task, fold, record, arrays)
+        except InputError as error:
+            return "not_stored", str(error)
+        is_slow = record.get("seconds", {}).get("fit", 0) > (self.job.limits.time or math.inf)
+        return ("timed_out", "") if is_slow else None
+
+    def run(self) -> None:
+        for step, (task, fold) in enumerate(self.steps):
+            # Another job may have met a gap in another fold in the meantime.
+            if _is_open(self.job, task):
+                self.watchdog.send(_Report(step))
+                print(f"{task.title}, fold {fold}", flush=True)
+                if stop := self._step(task, fold):
+                    self.watchdog.send(_Report(step, *stop))
+                    return
+        self.watchdog.send(_Report(len(self.steps), "done"))
 
 
-def _import_methods(steps: list[_Step]) -> None:
-    """Import the batch's classes, and make sure that they are the code that its keys name."""
-    tasks = {task["code"]: task for task, _ in steps}
-    gc.disable()  # Imports make many objects and hardly any garbage.
-    for task in tasks.values():
-        if task["recipe"]["model"]["class"].startswith("boostseq."):
-            _import_scikit_learn()
-        build(task["recipe"]["model"])
-    gc.freeze()
-    gc.enable()
-    for code, task in tasks.items():
-        if code_hash(task["recipe"]["model"]) != code:
-            raise InputError(f"{task['title']}: the source changed during the run. Run again.")
+def _is_open(job: Training, task: Task) -> bool:
+    has_failed = task.key in RunFolder.current().errors("fit")
+    return not has_failed and not predictions.limit_passed(task.key, job.limits)
 
 
-def _train_steps(steps: list[_Step], limit: float | None, position: Any) -> None:
-    try:
-        _import_methods(steps)
-        stopwatch = Stopwatch(limit)
-        for position.value, (task, fold) in enumerate(steps):
-            # Another job may have passed the limit on another fold in the meantime.
-            if not store.has_timed_out(task["key"], limit):
-                print(f"{task['title']}, fold {fold}", flush=True)
-                _train_fold(task, fold, stopwatch)
-    except InputError as error:
-        sys.exit(f"Error: {error}")
+def _pending(job: Training) -> list[tuple[Task, int]]:
+    """The folds left, which are fewer after a retry. A forced job replaces older files."""
+    started = RunFolder.current().specs_file.stat().st_mtime_ns
+    steps = []
+    for task in job.tasks:
+        for path in predictions.files_of(task.key, 0) + [
+            predictions.fold_path(task.key, fold) for fold in task.folds
+        ]:
+            if job.retrain and path.exists() and path.stat().st_mtime_ns < started:
+                path.unlink(missing_ok=True)
+        steps += [(task, f) for f in predictions.missing_folds(task.key, task.folds, job.limits)]
+    return steps
 
 
-def _pending(order: dict[str, Any]) -> list[_Step]:
-    limit = order["time_limit"]
-    return [
-        (task, fold)
-        for task in {task["key"]: task for task in order["tasks"]}.values()
-        for fold in task["folds"]
-        if not store.is_settled(task["key"], fold, limit)
-    ]
+def _crash(status: int | None) -> str:
+    if status is None or status >= 0:
+        return f"the process exited with status {status}"
+    name = signal.Signals(-status).name
+    return f"the process was ended by {name}" + ", most likely for memory" * (name == "SIGKILL")
 
 
-def run(name: str) -> None:
-    order = read_order(name)
-    limit = order["time_limit"]
-    allow_imports_from(order["import_folders"])
-    forking = multiprocessing.get_context("fork")
-    steps = _pending(order)
+def _settle(job: Training, task: Task, fold: int, ending: Ending, is_final: bool) -> None:
+    """Record the gap that ended the child, or raise if the job is to fail."""
+    report: _Report = ending.message
+    if ending.timed_out or report.status == "timed_out":
+        gap = job.limits.timed_out
+    elif report.status == "out_of_memory" and (is_final or job.limits.memory):
+        gap = Gap(report.status, report.cause)
+    else:
+        cause = f"in fold {fold}: {report.cause or _crash(ending.status)}"
+        if report.status == "not_stored" or not (is_final and job.keep_going):
+            raise InputError(f"{task.title} failed {cause}")
+        RunFolder.current().record_error("fit", task.key, f"It failed {cause}")
+        return
+    print(f"{task.title}, fold {fold}: {gap.reason}", flush=True)
+    predictions.record_limit_passed(task.key, gap, job.limits)
+
+
+def run(job: Training, attempt: int = 1) -> None:
+    allow_imports_from(job.import_folders)
+    if job.limits.memory:
+        os.environ[LIMIT_VARIABLE] = str(job.limits.memory)
+    steps = _pending(job)
     while steps:
-        position = forking.RawValue("i", 0)
-        child = forking.Process(target=_train_steps, args=(steps, limit, position), name="train")
-        child.start()
-        child.join()
-        if not child.exitcode:
+        watchdog = Watchdog()
+        ending = watchdog.run(_Child(job, steps, watchdog).run, bool(job.limits.time))
+        if ending.message is None:
+            raise InputError(f"Training {job.title} did not start: {_crash(ending.status)}.")
+        if ending.message.status == "done":
             break
-        task, fold = steps[position.value]
-        if child.exitcode != -signal.SIGPROF:
-            cause = f" by {signal.Signals(-child.exitcode).name}" if child.exitcode < 0 else ""
-            raise InputError(
-                f"{task['title']} failed in fold {fold}{cause}. Finished folds are kept."
-            )
-        print(f"{task['title']} passed the time limit in fold {fold}.", flush=True)
-        store.record_timeout(task["key"], fold, limit)
-        steps = _pending(order)
-    write_receipt(order)
+        task, fold = steps[ending.message.step]
+        _settle(job, task, fold, ending, attempt >= job.attempts)
+        steps = [step for step in steps[ending.message.step :] if step[0].key != task.key]
+    Path(job.receipt).touch()

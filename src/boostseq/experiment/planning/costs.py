@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
+from boostseq.experiment.recipe import Description, Recipe
 from boostseq.methods.registry import METHODS
 
 
@@ -76,25 +77,29 @@ _COST_OF_CLASS = {f"{METHODS[m].module}.{METHODS[m].class_name}": c for m, c in 
 _UNKNOWN = _Cost(250, 130)
 
 
-def _is_tuned(model: dict[str, Any]) -> bool:
-    return model["class"] == "boostseq.methods.tuning.Tuned"
+def _is_tuned(model: Description) -> bool:
+    return model.get("class", "") == "boostseq.methods.tuning.Tuned"
 
 
-def _cost(model: dict[str, Any]) -> _Cost:
+def _cost(model: Description) -> _Cost:
     if _is_tuned(model):
         return _cost(model["estimator"])
-    return _UNKNOWN if "estimator" in model else _COST_OF_CLASS.get(model["class"], _UNKNOWN)
+    return (
+        _UNKNOWN if "estimator" in model else _COST_OF_CLASS.get(model.get("class", ""), _UNKNOWN)
+    )
 
 
-def _fits_to_tune(model: dict[str, Any], size: Size) -> float:
+def _fits_to_tune(model: Description, size: Size) -> float:
     grid = model.get("grid", {})
+    if grid == "default":
+        return 3 if size.rows < 1500 else 1.2
     parts = grid if isinstance(grid, list) else [grid]
     variants = sum(math.prod(map(len, part.values())) for part in parts)
     validated_share = min(1, model.get("validation_rows", size.rows) / size.rows)
     return 1 + variants * math.ceil(model.get("folds", 5) * validated_share)
 
 
-def _seconds(model: dict[str, Any], size: Size) -> float:
+def _seconds(model: Description, size: Size) -> float:
     if _is_tuned(model):
         return _fits_to_tune(model, size) * _seconds(model["estimator"], size)
     cost = _cost(model)
@@ -106,14 +111,16 @@ def _seconds(model: dict[str, Any], size: Size) -> float:
     return seconds
 
 
-def fold_seconds(recipe: dict[str, Any], size: Size) -> float:
+def fold_seconds(recipe: Recipe, size: Size) -> float:
     """Estimate the CPU seconds of one fold."""
-    return 0.003 + _seconds(recipe["model"], size)
+    if "class" not in recipe.model:
+        return 0.003  # Predictions from elsewhere are only read.
+    return 0.003 + _seconds(recipe.model, size) * recipe.condition.training_fraction
 
 
-def memory_mb(recipe: dict[str, Any], size: Size) -> int:
+def memory_mb(recipe: Recipe, size: Size) -> int:
     """Estimate a job's peak memory generously, with room to compile kernels."""
-    cost = _cost(recipe["model"])
+    cost = _cost(recipe.model)
     outputs = size.label_sets if cost.work is _label_sets else size.labels
     arrays = (10 if size.sparse else 48) * size.cells + 48 * size.rows * outputs
     return (2000 if cost is _UNKNOWN else 1000) + arrays // 10**6

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,10 +19,17 @@ from pydantic import (
     model_validator,
 )
 
+from boostseq.data.protocols import PROTOCOLS
 from boostseq.errors import InputError, unknown_name
-from boostseq.experiment.study_yaml import read_yaml, typed
+from boostseq.experiment.study.yaml_files import read_yaml, typed
 
-PROTOCOLS = ("cross_validation", "holdout", "standard_split")
+# Other tools' words, which look nothing like ours, or look like the wrong one.
+_SYNONYMS = {
+    **dict.fromkeys(("metrics", "metric", "scoring", "scores"), "measures"),
+    **dict.fromkeys(("models", "classifiers", "estimators", "algorithms"), "methods"),
+    **{"data": "datasets", "cv": "folds", "n_splits": "folds", "random_state": "seed"},
+    **{"baseline": "control", "timeout": "time_limit", "noise": "label_noise"},
+}
 
 
 def _one_of(kind: str, name: str, valid: Iterable[str]) -> str:
@@ -32,13 +39,13 @@ def _one_of(kind: str, name: str, valid: Iterable[str]) -> str:
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int | float) else value
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _distinct(names: list[Any]) -> list[Any]:
     for name, count in Counter(names).items():
         if count > 1:
-            raise ValueError(f"{name!r} is listed twice. Give each entry a name of its own.")
+            raise ValueError(f"{name!r} is listed twice.")
     return names
 
 
@@ -46,6 +53,43 @@ Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[
     list[Name], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_distinct)
 ]
+_LEVELS = Field(min_length=1, max_length=100)
+Fractions = Annotated[
+    list[Annotated[float, Field(gt=0, le=1)]],
+    _LEVELS,
+    BeforeValidator(_as_list),
+    AfterValidator(_distinct),
+]
+NoiseLevels = Annotated[
+    list[Annotated[float, Field(ge=0, le=1)]],
+    _LEVELS,
+    BeforeValidator(_as_list),
+    AfterValidator(_distinct),
+]
+
+
+def _as_pipelines(given: Any) -> Any:
+    """One list of steps, or several under names. A step may be just its class."""
+    if isinstance(given, str | list) or (isinstance(given, dict) and "class" in given):
+        given = {"preprocessed": given} if given else None
+    if not isinstance(given, dict):
+        return given
+    lists = {name: s if isinstance(s, list) else [s] if s else [] for name, s in given.items()}
+    return {
+        name: [{"class": step} if isinstance(step, str) else typed(step) for step in steps]
+        for name, steps in lists.items()
+    }
+
+
+def _as_tuning(given: Any) -> Any:
+    is_flag = isinstance(given, bool | str) and str(given).lower()
+    if is_flag in ("true", "yes", "on"):
+        return {"grid": "default"}
+    if is_flag in ("false", "no", "off"):
+        return None
+    if given is not None and not isinstance(given, dict):
+        raise ValueError(f"give true, or keys such as grid and measure; found {given!r}.")
+    return given
 
 
 class _Section(BaseModel):
@@ -56,6 +100,8 @@ class _Section(BaseModel):
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, dict) and cls.model_config.get("extra") != "allow":
             for key in given:
+                if (meant := _SYNONYMS.get(str(key).lower())) in cls.model_fields:
+                    raise ValueError(f"Unknown key {key!r}. Did you mean {meant!r}?")
                 _one_of("key", key, cls.model_fields)
         return given
 
@@ -101,7 +147,7 @@ class MethodEntry(_Section):
 
     sweep: dict[str, Any] = {}
     stages: Annotated[list[PositiveInt], AfterValidator(lambda rounds: sorted(set(rounds)))] = []
-    tune: dict[str, Any] | None = None
+    tune: Annotated[dict[str, Any] | None, BeforeValidator(_as_tuning)] = None
     per_measure: bool = False
 
     @model_validator(mode="before")
@@ -118,7 +164,17 @@ class Study(Splitting):
     methods: Names
     settings: Annotated[dict[str, MethodEntry], BeforeValidator(lambda given: given or {})] = {}
     time_limit: float | None = Field(None, gt=0, le=1e8)
+    memory_limit: PositiveInt | None = None
     control: str | None = None
+    measures: Names | None = None
+    ranked: Names | None = None
+    training_fraction: Fractions | None = None
+    label_noise: NoiseLevels | None = None
+    preprocess: Annotated[
+        dict[str, list[dict[str, Any]]] | None, BeforeValidator(_as_pipelines)
+    ] = None
+    digits: int | None = Field(None, ge=0, le=10)
+    table_rows: Literal["methods", "datasets"] | None = None
     _file: Path
 
     @property

@@ -4,19 +4,21 @@ import json
 import platform
 import subprocess
 from contextlib import suppress
+from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
 import boostseq
 from boostseq.experiment.bundle import workflow_root
-from boostseq.experiment.keys import folder_hash
-from boostseq.experiment.machine import cpu_model
+from boostseq.experiment.jobs.machine import cpu_model
+from boostseq.experiment.jobs.specs import Aggregation
+from boostseq.experiment.planning.keys import folder_hash
 from boostseq.fingerprint import SOURCE_ROOT
 
 FORMAT_VERSION = 1
 _PACKAGES = (
     "numpy scipy scikit-learn numba llvmlite pandas matplotlib scikit-posthocs statsmodels "
-    "liac-arff snakemake lightgbm xgboost xgboost-cpu mlrl-boomer"
+    "snakemake lightgbm xgboost xgboost-cpu mlrl-boomer"
 )
 
 
@@ -38,25 +40,29 @@ def _commit() -> str | None:
 
 
 def provenance(
-    order: dict[str, Any], environments: list[dict[str, str]], warnings: dict[str, list[str]]
+    job: Aggregation, environments: list[dict[str, str]], warnings: dict[str, list[str]]
 ) -> dict[str, Any]:
     """Describe a study. `environments` are those in which its folds were trained."""
     distinct = sorted({json.dumps(environment) for environment in environments})
     cpus = sorted({environment["cpu"] for environment in environments}) or [cpu_model()]
     return {
         "format_version": FORMAT_VERSION,
-        "study": order["study"],
+        "study": job.study,
+        "measures": job.measures,
         "packages": _package_versions(),
         "code": {
             "version": boostseq.__version__,
             "commit": _commit(),
             "source_hash": folder_hash(SOURCE_ROOT / "boostseq", "*.py"),
         },
-        "data": {dataset["name"]: dataset["checksums"] for dataset in order["datasets"]},
+        "data": {dataset.name: dataset.checksums for dataset in job.datasets},
         **({"data_warnings": warnings} if warnings else {}),
         "cpu": "; ".join(cpus),
         "trained_with": [json.loads(environment) for environment in distinct],
         "stored_as": [
-            {part: fit[part] for part in ("dataset", "method", "key")} for fit in order["fits"]
+            {"dataset": fit.dataset, "method": fit.method, "key": fit.key}
+            for fit in job.fits
+            if not fit.experiment
         ],
+        "conditions_stored_as": [asdict(fit) for fit in job.fits if fit.experiment],
     }

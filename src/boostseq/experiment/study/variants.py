@@ -7,12 +7,18 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
+from boostseq import HOME_MODULES
 from boostseq.errors import InputError, unknown_name
-from boostseq.experiment.study import MethodEntry, Study
+from boostseq.experiment.recipe import Description
+from boostseq.experiment.study.schema import MethodEntry, Study
 from boostseq.methods.registry import METHODS
 
 MOST_VARIANTS = 10_000
-_OWN_CLASSES = {f"boostseq.{m.class_name}": f"{m.module}.{m.class_name}" for m in METHODS.values()}
+TUNED = "boostseq.methods.tuning.Tuned"
+ADAPTED = "boostseq.experiment.adapter.Adapted"
+# The `base` of predictions that another tool computed.
+EXTERNAL = "predictions"
+_OWN_CLASSES = {f"boostseq.{name}": f"{home}.{name}" for name, home in HOME_MODULES.items()}
 
 
 @dataclass(frozen=True)
@@ -26,33 +32,25 @@ class Variant:
     options: MethodEntry
 
     @property
-    def model(self) -> dict[str, Any]:
-        """The description that `fitting.build` takes, before defaults and seeds are settled."""
+    def model(self) -> Description:
+        """The description that `build` takes, before defaults and seeds are settled."""
         model = describe_model(self.base, self.settings)
         if self.options.tune is None:
             return model
-        tuning = _with_full_paths(self.options.tune)
         if not model["class"].startswith("boostseq."):
-            model = {"class": "boostseq.experiment.adapter.Adapted", "estimator": model}
-            tuning["grid"] = _for_adapter(tuning.get("grid"))
-        return {**tuning, "class": "boostseq.methods.tuning.Tuned", "estimator": model}
+            model = {"class": ADAPTED, "estimator": model}
+        return {**with_full_paths(self.options.tune), "class": TUNED, "estimator": model}
 
 
-def _for_adapter(grid: Any) -> Any:
-    if isinstance(grid, dict):
-        return {f"estimator__{setting}": values for setting, values in grid.items()}
-    return [_for_adapter(part) for part in grid] if isinstance(grid, list) else grid
-
-
-def _with_full_paths(value: Any) -> Any:
+def with_full_paths(value: Any) -> Any:
     if isinstance(value, list):
-        return [_with_full_paths(item) for item in value]
+        return [with_full_paths(item) for item in value]
     if not isinstance(value, dict):
         return value
-    value = {key: _with_full_paths(item) for key, item in value.items()}
+    value = {key: with_full_paths(item) for key, item in value.items()}
     if "class" in value:
         path = str(value["class"])
-        if "." not in path or not all(part.isidentifier() for part in path.split(".")):
+        if not _is_import_path(path):
             raise InputError(f"class: {path!r} is no import path, such as my_file.MyClass.")
         if path.rpartition(".")[0] == "boostseq" and path not in _OWN_CLASSES:
             raise InputError(unknown_name("class", path, _OWN_CLASSES))
@@ -60,12 +58,16 @@ def _with_full_paths(value: Any) -> Any:
     return value
 
 
-def describe_model(base: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """Describe a registry name or class path, with its settings, for `fitting.build`."""
+def describe_model(base: str, settings: dict[str, Any]) -> Description:
+    """Describe a registry name or class path, with its settings."""
     if base not in METHODS and "." not in base:
         raise InputError(unknown_name("method", base, METHODS))
     path = f"boostseq.{METHODS[base].class_name}" if base in METHODS else base
-    return _with_full_paths({"class": path, **settings})
+    return with_full_paths({"class": path, **settings})
+
+
+def _is_import_path(name: str) -> bool:
+    return "." in name and all(part.isidentifier() for part in name.split("."))
 
 
 def _check_count(count: int) -> None:
@@ -106,6 +108,8 @@ def _sweep_values(setting: str, given: Any, seed: int) -> list[Any]:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, dict) and value.keys() == {"function"}:
+        return str(value["function"]).rpartition(".")[2]
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -115,10 +119,17 @@ def expand(study: Study, name: str) -> list[Variant]:
     settings = dict(options.model_extra or {})
     # Beside `class`, a key named `method` is one of that class's own settings.
     key = "class" if "class" in settings else "method"
+    if key not in settings and EXTERNAL in settings and not _is_import_path(name):
+        others = options.model_dump(exclude_defaults=True).keys() - {EXTERNAL}
+        if others or not isinstance(settings[EXTERNAL], str):
+            raise InputError(
+                "predictions takes the path of a CSV file, and no other key beside it."
+            )
+        return [Variant(name, name, EXTERNAL, settings, options)]
     if key not in settings and name not in METHODS and "." not in name:
         for given in settings:
-            if given.casefold() in ("method", "class", "methods"):
-                raise InputError(unknown_name("key", given, ["method", "class"]))
+            if given.casefold() in ("method", "class", "methods", "prediction"):
+                raise InputError(unknown_name("key", given, ["method", "class", EXTERNAL]))
         others = study.settings.keys() - {name}
         hint = " A variant needs `method:` or `class:`." if name in study.settings else ""
         raise InputError(unknown_name("method", name, [*METHODS, *others]) + hint)
@@ -139,6 +150,6 @@ def expand(study: Study, name: str) -> list[Variant]:
 def check_unused_settings(study: Study) -> None:
     """Allow the settings of a method that was taken off the list, but no misspelt name."""
     for name, entry in study.settings.items():
-        defines_variant = {"method", "class"} & (entry.model_extra or {}).keys()
+        defines_variant = {"method", "class", EXTERNAL} & (entry.model_extra or {}).keys()
         if name not in study.methods and name not in METHODS and not defines_variant:
             raise InputError("settings: " + unknown_name("method", name, study.methods))

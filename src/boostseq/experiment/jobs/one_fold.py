@@ -1,0 +1,64 @@
+"""From a task and a fold's number to the record and the arrays that are stored for it."""
+
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from boostseq.data.dataset import Dataset
+from boostseq.data.folds import Fold
+from boostseq.errors import MemoryLimitError, NotApplicableError
+from boostseq.experiment.fitting import Rows, fit_fold
+from boostseq.experiment.jobs import machine
+from boostseq.experiment.recipe import Recipe
+from boostseq.experiment.store.predictions import FoldRecord
+
+_FOR_DEVELOPERS = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)
+
+Timer = Callable[..., AbstractContextManager[Any]]
+
+
+def training_rows(data: Dataset) -> Rows:
+    return Rows(data.X, data.Y, data.groups, data.times)
+
+
+def meaning_of_scores(arrays: dict[str, Any]) -> str:
+    scores, probabilities = arrays["scores"], arrays.get("probabilities")
+    if probabilities is not None and np.allclose(scores, probabilities):
+        return "probabilities"
+    if probabilities is not None and np.allclose(expit(scores), probabilities):
+        return "log_odds"
+    return "labels" if np.array_equal(scores, arrays["predicted"]) else "decision_values"
+
+
+def train_fold(
+    recipe: Recipe, data: Dataset, rows: Fold, fold: int, timed: Timer
+) -> tuple[FoldRecord, dict[str, Any]]:
+    """`timed(step, seconds=...)` times a step into that dictionary."""
+    record: FoldRecord = {"recipe": asdict(recipe), "fold": fold}
+    seconds: dict[str, float] = {}
+    machine.reset_peak_memory()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            training, timed = training_rows(data).take(rows.train), partial(timed, seconds=seconds)
+            model, arrays = fit_fold(recipe, training, data.X[rows.test], fold, timed)
+        except MemoryLimitError:
+            raise
+        except NotApplicableError as reason:
+            record["not_applicable"], arrays = str(reason), {}
+        else:
+            arrays |= {"rows": rows.test, "truth": data.Y[rows.test]}
+            if isinstance(search := getattr(model, "search_seconds_", None), float):
+                seconds["search"] = search
+            record["seconds"], record["peak_memory_mb"] = seconds, machine.peak_memory_mb()
+            record["choices"] = getattr(model, "choices_", None)
+            record["scores_are"] = meaning_of_scores(arrays)
+    shown = (w for w in caught if not issubclass(w.category, _FOR_DEVELOPERS))
+    record["warnings"] = list(dict.fromkeys(f"{w.category.__name__}: {w.message}" for w in shown))
+    record["environment"] = machine.environment()
+    return record, arrays

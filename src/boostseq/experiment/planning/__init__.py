@@ -1,0 +1,1 @@
+"""From a study to the work that is still to do: keys, recipes, batches and jobs."""

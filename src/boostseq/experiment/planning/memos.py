@@ -1,0 +1,25 @@
+"""Answers that take seconds of imports or reading, kept for the next plan."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from boostseq.experiment.layout import SCRATCH, read_json, write_json
+from boostseq.experiment.planning.keys import digest
+
+
+@dataclass(frozen=True)
+class Memos:
+    """A dry run reads the answers, but writes none."""
+
+    may_write: bool
+
+    def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
+        path = SCRATCH / "memos" / f"{digest(question)}.json"
+        with suppress(OSError, ValueError):
+            return read_json(path)
+        found = answer()
+        if self.may_write:
+            write_json(path, found)
+        return found

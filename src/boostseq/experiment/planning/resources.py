@@ -1,0 +1,37 @@
+"""What a job asks of a cluster. Each retry doubles it."""
+
+import math
+from contextlib import suppress
+
+from boostseq.experiment.jobs.specs import Task, Training
+from boostseq.experiment.layout import read_json
+from boostseq.experiment.planning import costs
+from boostseq.experiment.planning.costs import Size
+
+# Room for slow nodes and for the error of the estimates; and for compiling kernels.
+_SLOWDOWN = 4
+_START_MINUTES = 10
+
+
+def _size(task: Task) -> Size:
+    """By the time that a training job is submitted, its data's true size is known."""
+    with suppress(OSError, ValueError):
+        return Size(**read_json(task.files.description)["size"])
+    return task.size
+
+
+def training_memory_mb(job: Training, attempt: int) -> int:
+    return max(costs.memory_mb(task.recipe, _size(task)) for task in job.tasks) * 2 ** (attempt - 1)
+
+
+def training_minutes(job: Training, attempt: int) -> int:
+    longest = 2 * job.limits.time if job.limits.time else math.inf
+    seconds = sum(
+        len(task.folds) * min(_SLOWDOWN * costs.fold_seconds(task.recipe, _size(task)), longest)
+        for task in job.tasks
+    )
+    return (_START_MINUTES + math.ceil(seconds / 60)) * 2 ** (attempt - 1)
+
+
+def preparation_memory_mb(size: Size) -> int:
+    return 1000 + 50 * (size.cells + size.rows * size.labels) // 10**6

@@ -1,0 +1,47 @@
+"""The measures of one method's stored folds, kept until those folds or the measures change."""
+
+from pathlib import Path
+from typing import Any, TypedDict
+
+from boostseq.experiment.jobs.specs import Evaluation
+from boostseq.experiment.layout import stamp
+from boostseq.experiment.store.predictions import files_of
+from boostseq.npz_files import DamagedFileError, NpzFormat
+
+_FORMAT = NpzFormat("evaluation", 1)
+
+
+class FoldMeasures(TypedDict):
+    metrics: dict[str, float]
+    stages: list[tuple[int, dict[str, float]]]
+    label_counts: Any
+    warnings: list[str]
+    choices: Any
+    environment: dict[str, str]
+
+
+class FitMeasures(TypedDict):
+    """A gap in one fold voids them all."""
+
+    gap: tuple[str, str] | None
+    folds: list[FoldMeasures]
+
+
+def _state(job: Evaluation) -> list[str]:
+    return [job.identity, *(stamp(path) for fit in job.fits for path in files_of(*fit))]
+
+
+def save(job: Evaluation, fits: list[FitMeasures]) -> None:
+    has_failure = any(fit["gap"] and fit["gap"][0] == "failed" for fit in fits)
+    _FORMAT.save(job.path, {"state": None if has_failure else _state(job), "fits": fits})
+
+
+def read(job: Evaluation) -> dict[tuple[str, int], FitMeasures]:
+    return dict(zip(job.fits, _FORMAT.open(job.path)[0]["fits"], strict=True))
+
+
+def is_current(job: Evaluation) -> bool:
+    try:
+        return Path(job.path).exists() and _FORMAT.open(job.path)[0]["state"] == _state(job)
+    except DamagedFileError:
+        return False
