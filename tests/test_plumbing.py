@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boostseq
+from boostseq._stub import STUB, stub_text
 from boostseq.csv_files import read_csv, write_csv
 from boostseq.files import atomic_path
 from boostseq.fingerprint import source_files
@@ -56,3 +57,8 @@ def test_misspelt_methods_and_settings_get_a_suggestion():
         boostseq.make_method("AdaBoostSeq")
     with pytest.raises(boostseq.InputError, match=r"'n_estimator'.*'n_estimators'"):
         boostseq.make_method("adaboost_seq", n_estimator=3)
+
+
+def test_the_stub_lists_every_top_level_name():
+    assert STUB.read_text() == stub_text(), "Run: python -m boostseq._stub"
+    assert all(f" as {name}\n" in STUB.read_text() for name in boostseq.__all__)

@@ -16,10 +16,10 @@ from boostseq.experiment import store
 from boostseq.experiment.bundle import workflow_root
 
 # These methods import only numpy, which keeps their jobs quick. The variable FAULT, which is in no
-# key, makes a job's second fit go wrong.
+# key, makes a job's second fold go wrong (its first is fitted twice).
 OWN_FILES = {
     "nearest.py": """
-import os, pathlib, resource, signal, time
+import os, pathlib, resource, signal, sys, time
 import numpy as np
 
 fits = 0
@@ -27,6 +27,8 @@ fits = 0
 def misbehave(fault):
     if fault == "raise":
         raise RuntimeError("the method broke")
+    if fault == "exit":
+        sys.exit(0)
     if fault == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if fault == "full disk":
@@ -44,7 +46,7 @@ class Nearest:
     def fit(self, X, Y):
         global fits
         fits += 1
-        if fits == 2 and type(self) is Nearest:
+        if fits == 3 and type(self) is Nearest:
             misbehave(os.environ.get("FAULT"))
         self.X, self.Y = X, Y
 
@@ -112,7 +114,7 @@ class Project:
         copy = self.folder / "checkout"
         for part in ("src", "workflow", "profiles"):
             shutil.copytree(self.root / part, copy / part)
-        for part in ("Snakefile", "environment.yml"):
+        for part in ("Snakefile", "requirements.txt"):
             shutil.copy2(self.root / part, copy)
         self.root = copy
         return copy / "src" / "boostseq"
@@ -144,6 +146,17 @@ class Project:
     def run(self, *arguments, **options):
         """Run as far as the CSV files."""
         return self.snakemake("--until", "aggregate", *arguments, **options)
+
+    def ran(self, *arguments, **options):
+        """Run as far as the CSV files, and return the number of jobs of each rule."""
+        self.run(*arguments, **options)
+        return job_counts((self.folder / "results/small/logs/snakemake.log").read_text())
+
+    def contents(self):
+        """Every file with its date, but for Snakemake's own."""
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        kept = (p for p in files if "iocache" not in p.parts and "__pycache__" not in p.parts)
+        return {path: path.stat().st_mtime_ns for path in kept}
 
     def planned(self, *arguments):
         """Return the number of jobs of each rule that a whole run would start."""
@@ -188,5 +201,5 @@ def job_counts(output):
     return {rule: count for rule, count in counts.items() if rule != "all"}
 
 
-def append(path, text="\n# An edit.\n"):
+def append(path, text="\nAN_EDIT = 1\n"):
     path.write_text(path.read_text() + text)

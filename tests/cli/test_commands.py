@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -189,14 +190,32 @@ def test_compare_picks_a_protocol_and_keeps_names_as_text(monkeypatch):
     assert read_study(study_of(*flags)).protocol == "holdout"
 
 
-def test_compare_names_the_cause_and_the_log_when_a_method_raises(capsys):
-    Path("broken.py").write_text("class Broken:\n    def fit(self, X, Y):\n        1 / 0\n")
-    assert main(["compare", *DATA, "--methods", "broken.Broken", "-j1"]) == 1
-    errors = capsys.readouterr().err
-    assert "broken.Broken on train failed in fold 0" in errors
-    assert "ZeroDivisionError" in errors
+BROKEN = "class Broken:\n    def fit(self, X, Y):\n        1 / 0\n"
+
+
+def test_compare_gives_the_others_their_table_when_a_method_raises(capfd):
+    Path("broken.py").write_text(BROKEN)
+    methods = ["broken.Broken", "sklearn.tree.DecisionTreeClassifier"]
+    assert main(["compare", *DATA, "--methods", *methods, "--folds", "2", "-j1"]) == 1
+    out, errors = capfd.readouterr()
+    assert "broken.Broken on train failed in fold 0: ZeroDivisionError" in errors
+    assert "broken.py, line 3" in errors
     assert "Traceback" not in errors
-    assert "Traceback" in Path("results/train/logs/snakemake.log").read_text()
+    assert out.index(methods[1]) < out.index(methods[0])
+    assert read_study("train.yaml").settings[methods[1]].tune == {"grid": "default"}
+    assert "Traceback" in Path("results/train/logs/train/broken_Broken.train.log").read_text()
+
+
+def test_predict_names_the_line_of_an_error_in_the_users_code(capsys):
+    Path("broken_too.py").write_text(BROKEN)
+    assert main([*PREDICT, "--method", "broken_too.Broken"]) == 2
+    assert "broken_too.py, line 3" in capsys.readouterr().err
+
+
+def test_on_windows_a_study_points_to_wsl(monkeypatch, capsys):
+    monkeypatch.setattr("boostseq.experiment.bundle.os", SimpleNamespace(name="nt"))
+    assert main(["run", "demo"]) == main(["compare", *DATA]) == 2
+    assert capsys.readouterr().err.count("WSL") == 2
 
 
 def test_run_finds_the_bundled_profile_and_leaves_cores_to_the_user():

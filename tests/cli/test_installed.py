@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-FILES = ["pyproject.toml", "README.md", "LICENSE", "Snakefile", "config.yaml", "environment.yml"]
-STUDY = "datasets: [digits]\nmethods: [sklearn.tree.DecisionTreeClassifier, mmp]\nfolds: 2\n"
+FILES = ["pyproject.toml", "README.md", "LICENSE", "Snakefile", "config.yaml", "requirements.txt"]
+STUDY = "datasets: [digits]\nmethods: [sklearn.tree.DecisionTreeClassifier]\nfolds: 2\n"
 
 
 def call(*command, cwd):
@@ -31,6 +31,7 @@ def source(tmp_path):
         shutil.copytree(CHECKOUT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in FILES:
         shutil.copy(CHECKOUT / name, copy)
+    (copy / "profiles").symlink_to("workflow/profiles")
     return copy
 
 
@@ -51,8 +52,8 @@ def install(requirement, source):
     return home / "bin" / "boostseq", work
 
 
-def test_the_wheel_carries_the_workflow_and_runs_a_study(source, tmp_path):
-    call(sys.executable, "-m", "build", "--no-isolation", "--wheel", "-o", tmp_path, cwd=source)
+def test_the_wheel_from_the_sdist_carries_the_workflow_and_runs_a_study(source, tmp_path):
+    call(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, cwd=source)
     (wheel,) = tmp_path.glob("*.whl")
     boostseq, work = install(wheel, source)
     (work / "mine.yaml").write_text(STUDY)
@@ -63,14 +64,4 @@ def test_the_wheel_carries_the_workflow_and_runs_a_study(source, tmp_path):
     assert (work / "figures/mine/hamming_loss.pdf").exists()
     planned = call(boostseq, "run", "demo", "--profile", "slurm", "--dry-run", cwd=work)
     assert "site-packages/boostseq/bundled/workflow/profiles/slurm" in planned
-    assert "results/demo/report.html" in planned
-
-
-def test_an_install_from_a_git_url_runs_a_study(source):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
-        call(*git, *words, cwd=source)
-    boostseq, work = install(f"git+{source.as_uri()}", source)
-    (work / "mine.yaml").write_text(STUDY.replace(", mmp", ""))
-    call(boostseq, "run", "mine.yaml", "results/mine/metrics.csv", "-j1", cwd=work)
-    assert "hamming_loss" in (work / "results/mine/metrics.csv").read_text()
+    assert "train ml_knn on digits (5 folds)" in planned

@@ -27,7 +27,7 @@ def test_the_tutorials_commands_lead_from_a_csv_to_predictions(tmp_path):
         outputs.append(done)
     _, _, compared, rerun, *_ = outputs
 
-    assert re.search(r"Jobs .* (\d+)/\1 ", compared.stderr)
+    assert re.search(r"Folds done: (\d+)/\1 ", compared.stderr)
     ranked = [line.split() for line in compared.stdout.splitlines()[3:10]]
     assert "joint" in QUICK_METHODS
     assert sorted(row[0] for row in ranked) == sorted(QUICK_METHODS)
@@ -37,7 +37,7 @@ def test_the_tutorials_commands_lead_from_a_csv_to_predictions(tmp_path):
     assert "figures/articles/" in compared.stdout
     assert (tmp_path / "figures/articles/label_frequency.png").exists()
 
-    assert re.search(r"^train +1$", rerun.stdout + rerun.stderr, re.MULTILINE)
+    assert "Training 5 folds of 1 method" in rerun.stderr
     assert "deeper" in rerun.stdout
     topics, rankings = (pd.read_csv(tmp_path / name) for name in ("topics.csv", "rankings.csv"))
     assert list(topics["article"]) == list(rankings["article"]) == [f"A20{i}" for i in range(5)]

@@ -1,16 +1,16 @@
 """Fitting a fold with classes that are not boostseq's, and timing it."""
 
-import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier
 
-from boostseq.experiment import store
-from boostseq.experiment.fitting import fit_fold, predict_and_score
-from boostseq.experiment.stopwatch import Stopwatch
+from boostseq.experiment.fitting import Rows, fit_fold, predict_and_score
+from boostseq.experiment.jobs.one_fold import meaning_of_scores
+from boostseq.experiment.recipe import Condition, Recipe
+from boostseq.experiment.store import predictions as store
+from boostseq.npz_files import DamagedFileError
 
 X = np.random.default_rng(0).normal(size=(30, 3))
 # The last two labels are constant, so scikit-learn gives them one column of probabilities.
@@ -18,8 +18,7 @@ Y = np.column_stack([X[:, 0] > 0, np.zeros(30), np.ones(30)]).astype(np.int8)
 
 
 def fit(model, X_train=X, X_test=X, Y=Y):
-    recipe = {"model": model, "seed": 0, "stages": [], "per_measure": False}
-    return fit_fold(recipe, X_train, Y, X_test, Stopwatch(None).timed)
+    return fit_fold(Recipe(model), Rows(X_train, Y), X_test)
 
 
 @pytest.mark.filterwarnings("ignore:A column-vector")
@@ -62,40 +61,66 @@ def test_wrong_outputs_are_refused(method, output, message):
         predict_and_score(model, X, Y)
 
 
-BURN = """
-import time
-end = time.process_time() + 0.3
-while time.process_time() < end: pass
-"""
-IMPORT_WITHIN_LIMIT = """
-import time
-from boostseq.experiment.stopwatch import Stopwatch
-stopwatch = Stopwatch(0.15)
-with stopwatch.timed("fit"):
-    import slow_to_import
-with stopwatch.timed("predict"):
-    exec(open("slow_to_import.py").read())
-assert stopwatch.seconds["fit"] < 0.1 and stopwatch.seconds["predict"] >= 0.3
-"""
+@pytest.mark.parametrize(
+    ("path", "meaning"),
+    [
+        ("sklearn.ensemble.ExtraTreesClassifier", "probabilities"),
+        ("boostseq.BinaryRelevance", "log_odds"),
+        ("sklearn.linear_model.RidgeClassifier", "decision_values"),
+    ],
+)
+def test_a_fold_says_what_its_scores_are(path, meaning):
+    arrays = fit({"class": path}, Y=(X > 0).astype(np.int8))[1]
+    assert meaning_of_scores(arrays) == meaning
+    assert ("probabilities" in arrays) == (meaning != "decision_values")
 
 
-def test_imports_are_not_timed_and_only_the_fit_is_limited(tmp_path):
-    (tmp_path / "slow_to_import.py").write_text(BURN)
-    subprocess.run([sys.executable, "-c", IMPORT_WITHIN_LIMIT], cwd=tmp_path, check=True)
+class Spy:
+    def fit(self, X, Y, groups=None):
+        self.X, self.Y, self.groups = X, Y, groups
+
+    def predict(self, X):
+        self.test = X
+        return np.zeros((len(X), self.Y.shape[1]))
 
 
-def test_waiting_is_not_cpu_time():
-    stopwatch = Stopwatch(None)
-    with stopwatch.timed("fit"):
-        time.sleep(0.2)
-    assert stopwatch.seconds["fit"] < 0.1
+@pytest.fixture
+def seen(monkeypatch):
+    monkeypatch.setitem(sys.modules, "spy", sys.modules[__name__])
+    rows = Rows(np.arange(1000.0)[:, None], np.zeros((1000, 4), np.int8), np.arange(1000) // 2)
+
+    def seen(fold=0, **condition):
+        recipe = Recipe({"class": "spy.Spy"}, condition=Condition(**condition))
+        return fit_fold(recipe, rows, np.array([[1e6]]), fold)[0]
+
+    yield seen
+    assert not rows.Y.any()
+
+
+def test_smaller_training_fractions_are_parts_of_larger_ones(seen):
+    small, large = seen(training_fraction=0.07), seen(training_fraction=0.5)
+    assert (len(small.X), len(large.X)) == (70, 500)
+    assert set(small.X[:, 0]) < set(large.X[:, 0])
+    np.testing.assert_array_equal(small.groups, small.X[:, 0] // 2)
+    assert set(seen(fold=1, training_fraction=0.07).X[:, 0]) != set(small.X[:, 0])
+
+
+def test_label_noise_flips_that_share_of_the_training_labels(seen):
+    mild, heavy = seen(label_noise=0.1), seen(label_noise=0.3)
+    assert (mild.Y.mean(), heavy.Y.mean()) == pytest.approx((0.1, 0.3), abs=0.02)
+    assert (mild.Y <= heavy.Y).all()
+
+
+def test_preprocessing_is_fitted_on_the_training_rows_alone(seen):
+    model = seen(preprocess=[{"class": "sklearn.preprocessing.MinMaxScaler"}])
+    assert (model.X.max(), model.test.item()) == pytest.approx((1, 1e6 / 999))
 
 
 def test_no_cut_and_no_flipped_bit_passes_for_a_result(tmp_path):
     path = tmp_path / "0.npz"
-    store.write_result(path, {"fold": 0}, {"scores": X[:2]})
+    store.FORMAT.save(path, {"fold": 0}, scores=X[:2])
     whole = path.read_bytes()
-    assert store.intact_record(path) == {"format_version": 1, "fold": 0}
+    assert store.intact_record(path) == {"format_version": 2, "fold": 0}
     flipped = bytearray(whole)
     flipped[whole.index(X[:2].tobytes())] ^= 1
     for content in [flipped, *(whole[:length] for length in range(0, len(whole), 7))]:
@@ -105,6 +130,6 @@ def test_no_cut_and_no_flipped_bit_passes_for_a_result(tmp_path):
 
 def test_a_stored_pickle_is_not_loaded(tmp_path):
     path = tmp_path / "0.npz"
-    store.write_result(path, {}, {"scores": np.array([print], dtype=object)})
-    with pytest.raises(store.DamagedResultError, match=r"0\.npz is damaged"):
+    store.FORMAT.save(path, {}, scores=np.array([print], dtype=object))
+    with pytest.raises(DamagedFileError, match=r"0\.npz is damaged"):
         store.read_result(path)

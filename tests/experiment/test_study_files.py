@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,12 +11,14 @@ from workflow_project import write_table
 
 from boostseq.data.catalogue import CATALOGUE
 from boostseq.errors import InputError
-from boostseq.experiment import costs, resources
-from boostseq.experiment.batches import JOB_SECONDS
 from boostseq.experiment.bundle import bundled_studies
-from boostseq.experiment.plan import make_plan
+from boostseq.experiment.planning import costs, resources
+from boostseq.experiment.planning.batches import JOB_SECONDS
+from boostseq.experiment.planning.plan import make_plan
+from boostseq.experiment.planning.work import make_specs, training_jobs
+from boostseq.experiment.recipe import build
 from boostseq.experiment.study import read_study
-from boostseq.experiment.study_yaml import Unquoted, typed
+from boostseq.experiment.study.yaml_files import parse_yaml, typed
 from boostseq.methods.registry import METHODS
 
 CLEAN = """name: é
@@ -45,6 +48,10 @@ def plan(tmp_path, monkeypatch):
 def study(methods="[adaboost_seq]", datasets="[digits]", **keys):
     keys = {"datasets": datasets, "methods": methods, **keys}
     return "".join(f"{key}: {value}\n" for key, value in keys.items())
+
+
+def jobs_of(plan):
+    return list(training_jobs(plan, make_specs(plan), Path(), retrain=False).values())
 
 
 def keys_of(plan):
@@ -85,8 +92,8 @@ def test_names_stay_as_typed(plan, name):
 
 @given(st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans())
 def test_unquoted_values_are_read_back_and_quoted_ones_stay_text(value):
-    assert repr(typed(Unquoted(value))) == repr(value)
-    assert typed(str(value)) == str(value)
+    assert repr(typed(parse_yaml(repr(value), "text"))) == repr(value)
+    assert typed(parse_yaml(f"'{value}'", "text")) == str(value)
 
 
 def seq(settings):
@@ -106,10 +113,10 @@ def seq(settings):
         (study(datasets="[{pth: rows.csv}]"), "needs `path`"),
         (study(datasets="[row.csv]"), "Paths count from the study file's folder"),
         (study(datasets="[digits, digits]"), "'digits' is listed twice"),
-        (study(datasets="[{name: digits, methods: [br]}]"), "'br'. Did you mean 'adaboost_seq'?"),
+        (study(datasets="[{name: digits, methods: [br]}]"), "'br'. Choices: adaboost_seq"),
         (study(protocol="hold_out"), "Did you mean 'holdout'?"),
-        (study(protocol="standard_split"), "digits: It has no standard split"),
-        (study(datasets="[rows.csv]", protocol="standard_split"), "needs a test_path"),
+        (study(protocol="standard_split"), "digits: .* no standard split"),
+        (study(datasets="[rows.csv]", protocol="standard_split"), "Give a test_path"),
         (study(folds=1), "folds: Input should be greater than or equal to 2"),
         (study(folds="ten"), "folds: Input should be a valid integer"),
         (study(folds=2000), "only 1797 rows"),
@@ -119,7 +126,7 @@ def seq(settings):
         (study("[]"), "methods: "),
         ("datasets: [digits]", "methods: this key is required"),
         ("", "a study needs the keys"),
-        (study(folds=3) + "folds: 4\n", "line 4: the key 'folds' is given twice"),
+        (study(folds=3) + "folds: 4\n", "line 4: found duplicate key .folds"),
         (study() + "settings:\n\tbr: {}\n", "line 4: .*Use spaces, not tabs"),
         (study(settings="&a {br: *a}"), "in a circle"),
         (study(settings="{adabost_seq: {xi: 1}}"), "'adabost_seq'. Did you mean 'adaboost_seq'?"),
@@ -139,6 +146,23 @@ def seq(settings):
         (seq("estimator: {class: sklearn.svm.SVM}"), "Unknown class 'SVM'"),
         (seq("estimator: {class: sklearn.svm.SVC, kernal: rbf}"), "Did you mean 'kernel'?"),
         (seq("estimator: {class: sklearn.svm.SVC, kernel: line}"), "'kernel' parameter of SVC"),
+        (study(metrics="[micro_f1]"), "'metrics'. Did you mean 'measures'?"),
+        (study(measures="[micro_f]"), "measures: .*Did you mean 'micro_f1'?"),
+        (study(measures="[fit_seconds]"), "at least one measure"),
+        (study(measures="[json.loads]"), r"must take \(truth, predicted, scores\)"),
+        (study(measures="[json.load_]"), "Unknown function 'load_'"),
+        (study(ranked="[adaboost]"), "ranked: Unknown method 'adaboost'"),
+        (study("[br, cc]", ranked="[cc]", control="br"), "must hold the control"),
+        (study(training_fraction="[0.5, 25]"), "training_fraction: entry 2: .* equal to 1"),
+        (study(label_noise="[0.1, 0.1]"), "0.1 is listed twice"),
+        (study(preprocess="[{n_components: 5}]"), "each step needs `class`"),
+        (study(preprocess="[sklearn.svm.SVC]"), "preprocess: A step needs `fit_transform`"),
+        (seq("inputs: [gone.csv]"), "inputs: there is no file .*gone.csv"),
+        (seq("tune: always"), "give true, or keys"),
+        (seq("sweep: {estimator__C: [1]}"), "estimator"),
+        (study("[m]", settings="{m: {predictions: gone.csv}}"), "no file .*gone.csv"),
+        (study("[m]", settings="{m: {predictions: rows.csv, tune: true}}"), "no other key"),
+        (study(datasets="[{path: rows.csv, last_labels: 3, group_column: e}]"), "'e'"),
         (study("[nowhere.Thing]"), "no module 'nowhere'"),
         (study("[collections.Counter]"), "needs `fit`"),
     ],
@@ -174,7 +198,7 @@ def test_an_input_file_where_the_study_writes_is_refused(plan, tmp_path, place):
 def test_unset_random_states_get_the_seed(plan):
     tree = "{class: sklearn.tree.DecisionTreeClassifier}"
     settings = f"{{adaboost_seq: {{random_state: 1, estimator: {tree}}}}}"
-    model = plan(study(settings=settings, seed=5)).fits[0].recipe["model"]
+    model = plan(study(settings=settings, seed=5)).fits[0].recipe.model
     assert (model["random_state"], model["estimator"]["random_state"]) == (1, 5)
 
 
@@ -190,6 +214,54 @@ def test_sweeps_expand_into_named_variants(plan):
     assert len(set(keys_of(made))) == 4
 
 
+def test_sweeps_take_nested_names_and_a_setting_may_be_a_function(plan):
+    svm = "estimator: {class: sklearn.svm.SVC}"
+    step = "[{class: sklearn.feature_selection.SelectKBest, score_func: %s}]"
+    spellings = (
+        "chi2",
+        "sklearn.feature_selection.chi2",
+        "{function: sklearn.feature_selection.chi2}",
+    )
+    settings = f"{{br: {{{svm}, sweep: {{estimator__C: [2, 3]}}}}}}"
+    plans = [plan(study("[br]", settings=settings, preprocess=step % name)) for name in spellings]
+    assert keys_of(plans[0]) == keys_of(plans[1]) == keys_of(plans[2])
+    recipe = plans[0].fits[-1].recipe
+    assert build(recipe.model).estimator.C == 3
+    assert build(recipe.condition.preprocess)[0].score_func.__name__ == "chi2"
+
+
+def test_experiments_change_one_thing_at_a_time_and_share_the_plain_fit(plan):
+    made = plan(study(training_fraction="[0.5, 1]", label_noise="[0, 0.1]"))
+    conditions = [fit.recipe.condition for fit in made.fits]
+    found = [(each.training_fraction, each.label_noise) for each in conditions]
+    assert found == [(1, 0), (0.5, 0), (1, 0), (1, 0), (1, 0.1)]
+    assert keys_of(made)[0] == keys_of(plan(study()))[0]
+    assert sum(len(task.folds) for job in jobs_of(made) for task in job.tasks) == 30
+
+
+def test_a_changed_input_file_changes_its_methods_key_alone(plan, tmp_path):
+    def keys_with(content):
+        (tmp_path / "studies" / "lexicon.csv").write_text(content)
+        return keys_of(plan(study("[br, cc]", settings="{br: {inputs: [lexicon.csv]}}")))
+
+    first, second = keys_with("a"), keys_with("b")
+    assert (first[0] == second[0], first[1] == second[1]) == (False, True)
+    assert keys_with("a") == first
+
+
+def test_a_class_with_a_setting_named_inputs_still_gets_it(plan, tmp_path):
+    source = "class Net:\n    def __init__(self, inputs=1): ...\n    def fit(self, X, Y): ...\n"
+    (tmp_path / "studies" / "own_net.py").write_text(source)
+    made = plan(study("[own_net.Net]", settings="{own_net.Net: {inputs: 64}}"))
+    assert made.fits[0].recipe.model["inputs"] == 64
+
+
+def test_an_error_at_import_names_the_users_file_and_line(plan, tmp_path):
+    (tmp_path / "studies" / "own_broken.py").write_text("import json\njson.loads('{')\n")
+    with pytest.raises(InputError, match=r"JSONDecodeError.*own_broken\.py, line 2"):
+        plan(study("[own_broken.Mine]"))
+
+
 def test_sampled_orders_are_distinct_permutations(plan):
     made = plan(seq("sweep: {order: {permutations: 4, sample: 20}}"))
     orders = {tuple(variant.settings["order"]) for variant in made.variants}
@@ -201,23 +273,23 @@ def test_all_720_orders_share_a_few_jobs(plan):
     settings = "{adaboost_seq: {sweep: {order: {permutations: 6}}}}"
     made = plan(study(datasets="[emotions]", settings=settings))
     assert len(set(keys_of(made))) == 720
-    assert len(made.batches) <= 4
+    assert len(jobs_of(made)) <= 4
 
 
 @pytest.mark.parametrize(("seconds", "jobs"), [(0.1, 1), (JOB_SECONDS / 5, 4), (JOB_SECONDS, 20)])
 def test_batches_hold_each_fold_once(plan, monkeypatch, seconds, jobs):
     monkeypatch.setattr(costs, "fold_seconds", lambda recipe, size: seconds)
     made = plan(study(datasets="[digits, scene]"))
-    tasks = [task for batch in made.batches.values() for task in batch.tasks]
-    packed = [(fit.key, fold) for fit, folds in tasks for fold in folds]
+    tasks = [task for job in jobs_of(made) for task in job.tasks]
+    packed = [(task.key, fold) for task in tasks for fold in task.folds]
     assert sorted(packed) == sorted(itertools.product(keys_of(made), range(10)))
-    assert len(made.batches) == jobs
+    assert len(jobs_of(made)) == jobs
 
 
 @pytest.mark.parametrize("request_", [resources.training_memory_mb, resources.training_minutes])
 def test_cluster_requests_follow_the_method_the_data_and_the_attempt(plan, request_):
     def batch(method, dataset):
-        return next(iter(plan(study(method, dataset)).batches.values()))
+        return jobs_of(plan(study(method, dataset)))[0]
 
     heavy = request_(batch("lp", "mediamill_full"), 1)
     assert request_(batch("br", "mediamill_full"), 1) < heavy
@@ -230,7 +302,7 @@ def test_ready_made_studies_are_valid(plan, name):
     if name == "contest":
         pytest.importorskip("lightgbm")
         pytest.importorskip("mlrl.boosting")
-    assert make_plan(read_study(bundled_studies()[name])).batches
+    assert make_plan(read_study(bundled_studies()[name])).fits
 
 
 def test_the_seminar_holds_the_talks_methods_and_data():

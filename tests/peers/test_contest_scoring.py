@@ -31,7 +31,7 @@ def folder(tmp_path):
     for method, wrong in WRONG_ROWS.items():
         arrays = {f"predicted_{loss}": np.c_[wrong] for loss in ("hamming", "subset", "f1")}
         path = tmp_path / store.fold_path(method, 0)
-        store.write_result(path, {}, {"truth": np.zeros((4, 1)), **arrays})
+        store.predictions.FORMAT.save(path, {}, **{"truth": np.zeros((4, 1)), **arrays})
     folder.mkdir()
     rows = [
         (*fit, fold, metric, loss if metric == "hamming_loss" else 1 - loss)

@@ -6,7 +6,7 @@ from workflow_project import Project
 def baseline(tmp_path_factory):
     """The small study, run undisturbed from start to end. Tests only read it."""
     project = Project(tmp_path_factory.mktemp("baseline")).create()
-    project.snakemake()
+    project.output = project.snakemake()
     return project
 
 

@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from workflow_project import Project, append
+from workflow_project import Project
 
 
 def assert_recovers(project, baseline):
@@ -49,32 +48,74 @@ def test_kill_in_mid_training(untrained, baseline):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ("raise", "RuntimeError: the method broke"),
-        ("crash", "by SIGKILL"),
+        ("raise", r"RuntimeError: the method broke \(.*nearest.py, line 9\)"),
         ("full disk", r"Cannot write results/_store/predictions/\w+/1.npz: File too large"),
     ],
 )
-def test_a_failing_job_is_named_with_its_log(untrained, baseline, fault, cause):
+def test_a_failed_run_ends_with_the_method_data_set_fold_and_cause(
+    untrained, baseline, fault, cause
+):
     before = untrained.fold_files()
     output = untrained.run(fails=True, FAULT=fault)
-    assert "Error in rule train" in output
-    log = re.search(r"results/_store/logs/train/Nearest-\S+\.log", output)[0]
+    assert "Traceback" not in output
+    log = re.search(r"results/small/logs/train/near\.\S+\.log", output)[0]
     for text in (output, (untrained.folder / log).read_text()):
-        assert re.search(cause, text)
-        assert re.search("near on (one|two) failed in fold 1", text)
+        assert re.search(f"near on one failed in fold 1: {cause}", text)
     assert len(untrained.fold_files()) == len(before) + 1
     assert not list(untrained.folder.rglob(".partial*"))
-    assert_recovers(untrained, baseline)
+    if fault == "raise":
+        assert_recovers(untrained, baseline)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("crash", "by SIGKILL"), ("exit", "sys.exit(0)")])
+def test_keep_going_makes_a_failure_a_gap_that_is_tried_again(untrained, baseline, fault, cause):
+    output = untrained.run("--keep-going", fails=True, FAULT=fault)
+    assert "Error: near on two failed in fold 1" in output
+    gaps = untrained.table("gaps")
+    assert [(gap["method"], gap["status"]) for gap in gaps] == [("near", "failed")] * 2
+    assert cause in gaps[0]["reason"]
+    assert len({row["method"] for row in untrained.table("metrics")}) == 2
+    if fault == "crash":
+        assert_recovers(untrained, baseline)
+        assert untrained.table("gaps") == []
+
+
+GREEDY = """
+from boostseq.methods.memory import require_memory
+from guess import Guess
+
+class Greedy(Guess):
+    def fit(self, X, Y):
+        require_memory(50 * 2**20, "This model", "another")
+        super().fit(X, Y)
+"""
+
+
+def test_the_memory_limit_gives_a_gap_until_it_is_raised(finished):
+    (finished.folder / "greedy.py").write_text(GREEDY)
+    finished.write_study(methods=["greedy.Greedy", "near"], memory_limit=10)
+    finished.run()
+    gap = finished.table("gaps")[0]
+    assert gap["status"] == "out_of_memory"
+    assert "the memory limit is 10 MB" in gap["reason"]
+    assert "train" not in finished.planned()
+    finished.write_study(methods=["greedy.Greedy", "near"], memory_limit=100)
+    finished.run()
+    assert finished.table("gaps") == []
 
 
 def test_truncated_files_are_made_again(finished, baseline):
     before = finished.fold_files()
     fold = finished.folder_of("two", "guess.Guess") / "1.npz"
-    evaluation = next(finished.folder.glob("results/_store/evaluated/Nearest-*"))
-    description = next(finished.folder.glob("data/prepared/*.json"))
+    evaluation = finished.folder / "results/small/evaluated/near.npz"
+    description = min(finished.folder.glob("data/prepared/*.json"))
+    prepared = sorted(finished.folder.glob("data/prepared/*.npz"))[-1]
     splits = finished.folder.glob("data/folds/*")
-    for path in (finished.folder / fold, evaluation, description, *splits):
+    for path in (finished.folder / fold, evaluation, description, prepared, *splits):
         os.truncate(path, path.stat().st_size // 2)
+    files, planned = finished.contents(), finished.planned()
+    assert finished.contents() == files
+    assert (planned["prepare"], planned["split"], planned["train"]) == (2, 2, 1)
     finished.run()
     assert dict(finished.fold_files().items() - before.items()).keys() == {fold}
     assert finished.predictions() == baseline.predictions()
@@ -86,38 +127,48 @@ def test_an_unknown_format_version_is_refused_by_name_and_kept(finished):
     np.savez(finished.folder / fold, record=np.frombuffer(record, np.uint8))
     before = finished.fold_files()
     output = finished.run(fails=True)
-    assert f"{fold} has format version 99" in output
+    assert f"{fold}: unknown format version 99" in output
     assert "Traceback" not in output
     assert finished.fold_files() == before
 
 
-@pytest.mark.parametrize(
-    ("rule", "edited", "order"),
-    [("train", "nearest.py", "Nearest-*"), ("prepare", "one.csv", "file-" + "?" * 20)],
-)
-def test_a_file_edited_during_a_run_is_not_stored_under_its_old_key(untrained, rule, edited, order):
-    untrained.planned()
-    before = untrained.fold_files()
-    append(untrained.folder / edited, "\n")
-    orders = untrained.folder.glob(f".snakemake/boostseq/orders/{order}.json")
-    (name,) = (path.stem for path in orders if rule == "train" or edited in path.read_text())
-    command = [sys.executable, "-m", "boostseq.experiment", rule, name]
-    done = subprocess.run(command, cwd=untrained.folder, capture_output=True, text=True)
-    assert done.returncode == 1
-    assert re.search("changed .* run", done.stderr)
-    assert untrained.fold_files() == before
+EDITOR = """
+import os
+from nearest import Nearest
+
+class Editor(Nearest):
+    def fit(self, X, Y):
+        super().fit(X, Y)
+        with open(os.environ["EDITED"], "a") as file:
+            file.write("\\nAN_EDIT = 1\\n")
+"""
 
 
-def test_a_time_limit_stops_compiled_code_and_ends_when_raised(untrained, baseline):
+@pytest.mark.parametrize("edited", ["nearest.py", "lexicon.csv"])
+def test_a_file_edited_during_a_run_is_not_stored_under_its_old_key(finished, edited):
+    (finished.folder / "editor.py").write_text(EDITOR)
+    (finished.folder / "lexicon.csv").write_text("word\n")
+    settings = {"mine": {"class": "editor.Editor", "inputs": ["lexicon.csv"]}}
+    finished.write_study(methods=["mine"], settings=settings)
+    before = finished.fold_files()
+    assert re.search("changed .* run", finished.run(fails=True, EDITED=edited))
+    assert finished.fold_files() == before
+
+
+@pytest.mark.parametrize("fault", ["spin", "hang"])
+def test_a_time_limit_stops_compiled_or_blocked_code_until_raised(untrained, baseline, fault):
     before = untrained.fold_files()
     untrained.write_study(time_limit=0.3)
-    untrained.run(FAULT="spin")
+    untrained.run(FAULT=fault)
     # Each data set's second fit passes the limit, and its third is not tried.
     assert len(untrained.fold_files()) == len(before) + 2
     gaps = [(gap["dataset"], gap["method"], gap["status"]) for gap in untrained.table("gaps")]
     assert gaps == [("one", "near", "timed_out"), ("two", "near", "timed_out")]
     methods = {row["method"] for row in untrained.table("metrics")}
     assert methods == {"contrary.Contrary", "guess.Guess"}
+
+    if fault == "hang":
+        return
 
     untrained.write_study(time_limit=0.2)
     assert "train" not in untrained.planned()
@@ -136,12 +187,12 @@ def server():
             if server.folder:
                 status, body = 200, (server.folder / name).read_bytes()
             else:
-                statuses = {"emotions-train.arff": 404, "emotions-test.arff": 500}
+                statuses = {"emotions-train.arff": 404, "emotions-test.arff": 403}
                 status, body = statuses.get(name, 200), b"x" * 1000
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body if server.folder else body[:100])
+            self.wfile.write(body)
 
         def log_message(self, *arguments):
             pass
@@ -160,10 +211,10 @@ def test_failed_downloads(server, tmp_path):
     output = project.run("--keep-going", fails=True, **variables)
     for name, cause in {
         "emotions-train.arff": "404",
-        "emotions-test.arff": "500",
-        "emotions.xml": "IncompleteRead",
+        "emotions-test.arff": "403",
+        "emotions.xml": "checksum",
     }.items():
-        log = f"results/_store/logs/fetch/{name}.log"
+        log = f"results/small/logs/fetch/{name}.log"
         assert log in output
         message = (tmp_path / log).read_text()
         assert all(part in message for part in (f"{url}/{name}", cause, "BOOSTSEQ_DATA_MIRROR"))

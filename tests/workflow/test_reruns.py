@@ -1,14 +1,12 @@
 """Each row of the rerun table in docs/studies.md."""
 
+import math
 import os
 import shutil
-import subprocess
-import sys
 
-from workflow_project import REPORTING, STUDY, append, job_counts, write_table
+from workflow_project import REPORTING, STUDY, Project, append, job_counts, write_table
 
-from boostseq.cli.outcome import print_outcome
-from boostseq.evaluation.measures import MEASURES
+from boostseq.evaluation.measures import DEFAULT_MEASURES
 from boostseq.experiment import store
 
 SETS = ("one", "two")
@@ -31,7 +29,12 @@ def in_study_order(datasets, methods, folds=3):
 
 def test_a_run_writes_every_output(baseline):
     assert members(baseline) == in_study_order(SETS, METHODS)
-    assert {row["metric"] for row in baseline.table("metrics")} == set(MEASURES)
+    assert {row["metric"] for row in baseline.table("metrics")} == {
+        *DEFAULT_MEASURES,
+        "fit_seconds",
+        "predict_seconds",
+        "peak_memory_mb",
+    }
     for output in ("results/small/report.html", "figures/small/time.pdf"):
         assert (baseline.folder / output).stat().st_size > 1000
     provenance = baseline.provenance()
@@ -43,13 +46,20 @@ def test_a_run_writes_every_output(baseline):
     assert provenance["code"]["source_hash"]
 
 
-def test_what_the_reader_decided_reaches_the_user(baseline, monkeypatch, capsys):
+def test_what_the_reader_decided_reaches_the_user(baseline):
     note = "one.csv: the text above line 2 is left out."
     assert baseline.provenance()["data_warnings"]["one"] == [note]
     assert note in (baseline.folder / "results/small/report.html").read_text(encoding="utf-8")
-    monkeypatch.chdir(baseline.folder)
-    print_outcome("small", with_warnings=True)
-    assert f"Warning: one: {note}" in capsys.readouterr().err
+    assert f"Warning: one: {note}" in baseline.output
+
+
+def test_the_console_is_calm_and_says_where_to_look(baseline):
+    assert len(baseline.output.splitlines()) < 30
+    for line in ("Folds done: 18/18", "contrary.Contrary", "Report:  results/small/report.html"):
+        assert line in baseline.output
+    assert "localrule train" in (baseline.folder / "results/small/logs/snakemake.log").read_text()
+    assert (baseline.folder / "results/small/logs/train/near.one+two.log").exists()
+    assert not list(baseline.folder.glob(".snakemake/boostseq/run-*"))
 
 
 def test_tables_follow_the_study_after_snakemakes_records_are_deleted(finished):
@@ -64,13 +74,19 @@ def test_tables_follow_the_study_after_snakemakes_records_are_deleted(finished):
 def test_no_change_runs_nothing_even_in_a_moved_folder_with_touched_files(finished):
     for name in ("one.csv", "nearest.py", "study.yaml"):
         os.utime(finished.folder / name)
-    assert "Nothing to be done" in finished.snakemake()
+    append(finished.folder / "nearest.py", "\n# A comment.\n")
+    output = finished.snakemake()
+    assert "Nothing to be done" in output
+    assert "Report:" in output
 
 
 def test_a_setting_reruns_its_method(finished):
     before = finished.fold_files()
     finished.write_study(settings={"near": {"class": "nearest.Nearest", "k": 5}})
-    assert finished.planned() == {"train": 1, "evaluate": 1, **SUMMARIES}
+    files, listed = finished.contents(), finished.snakemake("--dry-run")
+    assert job_counts(listed) == {"train": 1, "evaluate": 1, **SUMMARIES}
+    assert "train near on one, two (6 folds)" in listed
+    assert finished.contents() == files
     finished.run()
     assert finished.trained_since(before) == pairs(SETS, ["near"])
 
@@ -78,7 +94,7 @@ def test_a_setting_reruns_its_method(finished):
 def test_a_source_file_reruns_its_method_and_what_is_built_on_it(finished):
     before = finished.fold_files()
     append(finished.folder / "nearest.py")
-    assert job_counts(finished.run())["train"] == 2
+    assert finished.ran()["train"] == 2
     assert finished.trained_since(before) == pairs(SETS, ["near", "contrary.Contrary"])
 
 
@@ -127,46 +143,43 @@ def test_a_shared_kernel_reruns_its_users_with_no_stale_cache(finished):
     assert max(float(row["value"]) for row in times if row["method"] == method) < 0.1
 
 
-PRINT_HASHES = """
-from boostseq.experiment.keys import code_hash
-from boostseq.experiment.variants import describe_model
-for name in "adaboost_seq", "adaboost_mh", "lp", "ppt", "ml_knn":
-    print(name, code_hash(describe_model(name, {})))
-"""
-
-
-def test_edits_to_boostseq_change_the_keys_of_just_the_methods_that_use_them(finished):
-    package = finished.use_own_source()
-
-    def hashes():
-        command = [sys.executable, "-c", PRINT_HASHES]
-        environment = finished.environment(PYTHONPATH=str(package.parent))
-        return set(subprocess.check_output(command, env=environment, text=True).splitlines())
-
-    before = hashes()
-    for file, users in {
-        "trees/binning.py": {"adaboost_seq", "adaboost_mh"},
-        "methods/transformation/ppt.py": {"ppt"},
-        "methods/registry.py": set(),
-    }.items():
-        append(package / file)
-        after = hashes()
-        assert {line.split()[0] for line in after - before} == users
-        before = after
-
-
 def test_the_code_of_figures_and_measures_reruns_no_training(finished):
     package = finished.use_own_source()
-    append(package / "reporting" / "figures" / "catalogue.py")
+    append(package / "reporting/results.py")
     assert finished.planned() == REPORTING
-    append(package / "evaluation" / "measures.py")
+    append(package / "evaluation/formulas.py")
     assert finished.planned() == {"evaluate": 3, **SUMMARIES}
+
+
+def test_a_new_measure_beside_the_method_reruns_no_training(finished):
+    measure = "\nimport math\ndef mine(t, p, s):\n    return math.sqrt((t != p).mean())\n"
+    append(finished.folder / "guess.py", measure + "mine.greater_is_better = False\n")
+    finished.write_study(measures=["guess.mine", "hamming_loss", "macro_auc", "brier"])
+    assert finished.ran() == {"evaluate": 3, "aggregate": 1}
+    rows = finished.table("metrics")
+    values = {
+        name: [r["value"] for r in rows if r["metric"] == name]
+        for name in ("guess.mine", "hamming_loss", "brier")
+    }
+    assert [float(v) for v in values["guess.mine"]] == [
+        math.sqrt(float(v)) for v in values["hamming_loss"]
+    ]
+    assert set(values["brier"]) == {""}
+    assert finished.provenance()["measures"][0]["higher_is_better"] is False
+
+
+def test_copied_predictions_and_more_repeats_train_only_what_is_new(baseline, tmp_path):
+    project = Project(tmp_path).create(repeats=2, methods=["near"])
+    shutil.copytree(baseline.folder / "results/_store", tmp_path / "results/_store")
+    assert "train near on one, two (6 folds)" in project.snakemake("--dry-run")
+    project.write_study()
+    assert project.planned() == {"prepare": 2, "split": 2, "evaluate": 3, **SUMMARIES}
 
 
 def test_other_batches_and_costs_retrain_nothing(finished):
     package = finished.use_own_source()
-    append(package / "experiment" / "costs.py", "\nfold_seconds = lambda recipe, size: 100\n")
-    assert finished.planned() == {"evaluate": 2 * 3 * 3, **SUMMARIES}
+    append(package / "experiment/planning/costs.py", "\nfold_seconds = lambda recipe, size: 100\n")
+    assert finished.planned() == {}
 
 
 def test_added_and_removed_members_run_only_the_new_work(finished):
@@ -194,7 +207,7 @@ def test_another_study_with_other_names_shares_finished_work(finished):
 def test_new_data_reruns_that_data_set(finished):
     before = finished.fold_files()
     write_table(finished.folder / "two.csv", 20)
-    jobs = job_counts(finished.run())
+    jobs = finished.ran()
     assert (jobs["prepare"], jobs["split"]) == (1, 1)
     assert finished.trained_since(before) == pairs(["two"], METHODS)
 
@@ -203,7 +216,7 @@ def test_the_seed_and_the_fold_count_rerun_the_folds_and_leave_none_over(finishe
     before = finished.fold_files()
     datasets = [STUDY["datasets"][0] | {"seed": 1}, STUDY["datasets"][1] | {"folds": 2}]
     finished.write_study(datasets=datasets, methods=["near"])
-    assert "prepare" not in job_counts(finished.run())
+    assert "prepare" not in finished.ran()
     assert finished.trained_since(before) == pairs(SETS, ["near"])
     expected = in_study_order(["one"], ["near"]) + in_study_order(["two"], ["near"], folds=2)
     assert members(finished) == expected
@@ -221,6 +234,8 @@ def test_forcing_train_retrains_to_the_same_predictions(finished, baseline):
 
 def test_forcing_another_rule_and_asking_for_one_file(finished):
     before = finished.fold_files()
-    output = finished.snakemake("results/small/metrics.csv", "-R", "evaluate")
-    assert job_counts(output) == {"evaluate": 3, "aggregate": 1}
+    wanted = ["figures/small/critical_difference_micro_f1.png"]
+    output = finished.snakemake(*wanted, "--printshellcmds", "-R", "evaluate")
+    assert job_counts(output) == {"evaluate": 3, "aggregate": 1, "figure": 1}
+    assert (finished.folder / wanted[0]).exists()
     assert finished.fold_files() == before

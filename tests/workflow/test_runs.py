@@ -94,7 +94,7 @@ def test_one_job_at_a_time_gives_the_same_bits_as_eight(project, tmp_path):
 
 def test_a_job_per_fold_gives_the_same_bits_as_one_batch(finished, baseline):
     package = finished.use_own_source()
-    append(package / "experiment" / "costs.py", "\nfold_seconds = lambda recipe, size: 100\n")
+    append(package / "experiment/planning/costs.py", "\nfold_seconds = lambda recipe, size: 100\n")
     finished.write_study(datasets=[{"path": "one.csv", "last_labels": 3}], methods=["guess.Guess"])
     before = finished.fold_files()
     finished.run("-R", "train")
@@ -119,7 +119,7 @@ def test_the_last_stage_is_the_whole_model(project):
 def test_choices_warnings_and_gaps_are_recorded(project):
     notes = rows_of(project, "notes", kind="choice", method="tuned")
     choices = [json.loads(row["text"]) for row in notes]
-    assert [c["subset_accuracy"]["settings"] for c in choices] == [{"estimator__max_depth": 6}] * 3
+    assert [c["subset_accuracy"]["settings"] for c in choices] == [{"max_depth": 6}] * 3
     warned = rows_of(project, "notes", kind="warning", text="UserWarning: did not converge")
     assert [row["fold"] for row in warned] == ["0", "1", "2"]
     (gap,) = rows_of(project, "gaps")
@@ -152,6 +152,13 @@ def test_bad_input_stops_the_run_before_any_job(tmp_path):
     assert "study.yaml: methods: near: Unknown Nearest setting 'kk'. Did you mean 'k'?" in output
     assert "Traceback" not in output
     assert not (tmp_path / "data").exists()
+
+
+def test_broken_yaml_gives_file_line_and_cause(tmp_path):
+    (tmp_path / "study.yaml").write_text("datasets: [digits]\nmethods: [br\nfolds: 3\n")
+    output = Project(tmp_path).snakemake(fails=True)
+    assert "Error: study.yaml, line 3: expected ',' or ']'" in output
+    assert "Traceback" not in output
 
 
 def test_the_command_line_overrides_a_key_and_fetches_ahead(finished):
