@@ -1,7 +1,4 @@
-"""What the Snakefile asks of a study: each job's inputs, and which of its outputs are stale.
-
-This is the one module that reads Snakemake's `workflow` object.
-"""
+"""What the Snakefile asks of a study: each job's inputs, and which of its outputs are stale."""
 
 import atexit
 import os
