@@ -1,9 +1,10 @@
 """The scaled feature matrix that the solver works on, and the way back to raw features."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import Self
-from zlib import crc32
 
+import joblib
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
@@ -29,6 +30,9 @@ class Design:
     the penalty unchanged and makes the Hessian nearly diagonal.
     """
 
+    # Above zero, a fit may stop once its slope has fallen to this share of its first.
+    enough = 0.0
+
     def __init__(self, X: Features, scaling: str = "standard") -> None:
         n_rows, self.n_features = X.shape
         if is_mostly_zero(X):
@@ -42,7 +46,7 @@ class Design:
             # The tolerance must not depend on the features' unit.
             variances = np.maximum(scaler.var_, scaler.var_.mean() or 1)
             self._slope_units = np.sqrt(variances).astype(np.float32)
-        self._solutions: dict[tuple[object, ...], Array] = {}
+        self._solutions: dict[str, Array] = {}
         self._axes: Array | None = None
         if isinstance(X, sparse.csr_array):
             # Centring the mostly filled columns costs little and spares float32 a cancellation.
@@ -71,12 +75,15 @@ class Design:
         design.matrix = _side_by_side(self.matrix[:, :-1], Y, self.matrix[:, -1:])
         return design
 
-    def starting_point(self, problems: Array, cold: Array) -> Array:
-        """The array in which to solve `problems`: that of their last solution here, or `cold`.
+    def starting_point(self, problems: tuple[Array, ...], cold: Callable[[], Array]) -> Array:
+        """The array in which to solve `problems`: their last solution here, or else `cold()`.
 
         The problems are convex, so the start changes only how soon the optimum is reached.
         """
-        return self._solutions.setdefault((crc32(problems.tobytes()), cold.shape), cold)
+        key = joblib.hash((problems, self.matrix.shape))
+        if key not in self._solutions:
+            self._solutions[key] = cold()
+        return self._solutions[key]
 
     def mean_squares(self) -> Array:
         return (self.matrix * self.matrix).mean(axis=0).astype(np.float32)

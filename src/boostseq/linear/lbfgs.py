@@ -82,16 +82,19 @@ def warn_unsolved(n_unsolved: int, n_problems: int) -> None:
     )
 
 
-def minimise(objective: Objective, start: Array, sizes: Array) -> Array:
-    """Return the weights at the optimum. Problem p owns the next `sizes[p]` rows of `start`."""
-    solution, n_unsolved = descend(objective, start, sizes, MAX_PASSES)
+def minimise(objective: Objective, start: Array, sizes: Array, enough: float = 0) -> Array:
+    """Return the weights at the optimum. Problem p owns the next `sizes[p]` rows of `start`.
+
+    A problem may also stop once its slope has fallen to the share `enough` of its first.
+    """
+    solution, n_unsolved = descend(objective, start, sizes, MAX_PASSES, enough=enough)
     if n_unsolved:
         warn_unsolved(n_unsolved, len(sizes))
     return solution
 
 
 def descend(
-    objective: Objective, start: Array, sizes: Array, max_passes: int, share: float = 1
+    objective: Objective, start: Array, sizes: Array, max_passes: int, share: float = 1, *, enough: float = 0
 ) -> tuple[Array, int]:
     """Aim at `share` of the tolerance. Return the weights and how many problems fell short."""
     batch = Batch.of(sizes)
@@ -100,9 +103,13 @@ def descend(
     values, gradient = objective.evaluate(batch, weights, True)
     objective.adopt_curvature(batch, np.ones(len(sizes), bool))
     lengths, scales = np.ones(len(sizes), np.float32), np.ones(len(sizes), np.float32)
-    passes, next_measurement = 0, 2
+    # A fit that stops early is mostly over before new curvature would pay.
+    passes, next_measurement = 0, 8 if enough else 2
     while True:
-        unsolved = ~is_solved(objective.slopes(batch, gradient), share)
+        slopes = objective.slopes(batch, gradient)
+        if not passes:
+            low_enough = enough * slopes
+        unsolved = ~is_solved(slopes, share) & ~(slopes < low_enough[batch.problems])
         if passes == max_passes or not unsolved.any():
             solution[batch.vectors] = weights
             return solution, int(unsolved.sum())

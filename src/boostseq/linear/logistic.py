@@ -55,9 +55,13 @@ def fit_logistic(
     width = design.matrix.shape[1]
     n_classes = classes.max(axis=1).astype(np.intp) + 1
     batch = Batch.of(vector_counts(n_classes))
-    weights = np.zeros((len(batch.vectors), width), np.float32)
-    weights[:, -1] = np.concatenate([_intercepts(row, row_weights) for row in classes])
-    weights = design.starting_point(classes, weights)
+
+    def without_features() -> Array:
+        weights = np.zeros((len(batch.vectors), width), np.float32)
+        weights[:, -1] = np.concatenate([_intercepts(row, row_weights) for row in classes])
+        return weights
+
+    weights = design.starting_point((classes,), without_features)
     open_problems = batch.keep(classes.min(axis=1) < n_classes - 1)
     for group in groups_that_fit(np.diff(open_problems.bounds), width):
         batch = open_problems.keep(np.isin(np.arange(len(open_problems.problems)), group))
@@ -66,11 +70,11 @@ def fit_logistic(
         if n_visible is not None:
             visible = np.arange(width) < batch.spread(n_visible[batch.problems])[:, None]
             visible[:, -1] = True
-            fitted = minimise(LogisticLoss(design, rows, len(start), visible), start, sizes)
+            fitted = minimise(LogisticLoss(design, rows, len(start), visible), start, sizes, design.enough)
         elif len(sizes) == 1 and sizes[0] >= _MANY_CLASSES:
             fitted = fit_many_classes(design, rows, start)
         else:
-            fitted = minimise(LogisticLoss(design, rows, len(start)), start, sizes)
+            fitted = minimise(LogisticLoss(design, rows, len(start)), start, sizes, design.enough)
         weights[batch.vectors] = fitted
     return LinearModels(*design.raw_weights(weights), n_classes)
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from boostseq.arrays import Array
 from boostseq.kernels.compilation import kernel
-from boostseq.kernels.vectors import exp_of_negative
+from boostseq.kernels.vectors import WIDTH, exp_of_negative, load, store, where_less
 
+# The float32 in one `load`.
+SINGLES = 2 * WIDTH
 NO_REST = np.float32(-1e30)
 
 
@@ -39,17 +41,26 @@ def binary_residuals(scores: Array, classes: Array, weights: Array) -> float:
     return loss
 
 
+@kernel
+def _highest(scores: Array, rest: Array) -> Array:
+    """Each row's highest score. A plain loop compiles to masked stores, which are slow."""
+    n_classes, n_rows = scores.shape
+    highest, whole = rest.copy(), n_rows - n_rows % SINGLES
+    for k in range(n_classes):
+        for i in range(0, whole, SINGLES):
+            old, new = load(highest, i), load(scores, (k, i))
+            store(highest, i, where_less(old, new, new, old))
+        for i in range(whole, n_rows):
+            highest[i] = max(highest[i], scores[k, i])
+    return highest
+
+
 @kernel(fastmath=True)
 def _exponentiate(scores: Array, rest: Array) -> tuple[Array, Array]:
     """Turn scores into exp(score - highest); return each row's highest score and total."""
     n_classes, n_rows = scores.shape
-    highest = np.empty(n_rows, np.float32)
+    highest = _highest(scores, rest)
     totals = np.empty(n_rows, np.float32)
-    for i in range(n_rows):
-        highest[i] = rest[i]
-    for k in range(n_classes):
-        for i in range(n_rows):
-            highest[i] = max(highest[i], scores[k, i])
     for i in range(n_rows):
         totals[i] = exp_of_negative(rest[i] - highest[i])
     for k in range(n_classes):

@@ -23,18 +23,20 @@ def fit_many_classes(design: Design, rows: Rows, start: Array) -> Array:
     weights, n_classes = start.copy(), len(start)
     counts = np.bincount(rows.classes[0])
     whole, everything = LogisticLoss(design, rows, n_classes), lbfgs.Batch.of(np.array([n_classes]))
-    for _ in range(lbfgs.MAX_PASSES // _PASSES_PER_CHECK):
+    for check in range(lbfgs.MAX_PASSES // _PASSES_PER_CHECK):
         weights -= weights.mean(axis=0)
         _, gradient = whole.evaluate(everything, weights, False)
         slopes = design.largest_slopes(gradient) / rows.weights.sum()
-        if lbfgs.is_solved(slopes).all():
+        if not check:
+            share = max(1, design.enough * slopes.max() / lbfgs.TOLERANCE)
+        if lbfgs.is_solved(slopes, share).all():
             return weights
-        moving = _classes_to_move(slopes, counts)
+        moving = _classes_to_move(slopes / share, counts)
         n_moving = moving.sum()
         loss = whole if moving.all() else _SomeClassesLoss(design, rows, weights, moving)
         passes = int(_PASSES_PER_CHECK * n_classes / n_moving)
         sizes = np.array([n_moving])
-        weights[moving], _ = lbfgs.descend(loss, weights[moving], sizes, passes, _RESTING)
+        weights[moving], _ = lbfgs.descend(loss, weights[moving], sizes, passes, _RESTING * share)
     lbfgs.warn_unsolved(1, 1)
     return weights
 

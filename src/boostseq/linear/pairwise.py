@@ -15,10 +15,10 @@ def fit_pairs(design: Design, Y: Labels, pairs: Array, C: float = 1) -> LinearMo
     first_wins, second_wins = counts[*pairs.T], counts[*pairs.T[::-1]]
     weights = np.zeros((len(pairs), design.matrix.shape[1]), np.float32)
     weights[:, -1] = np.log(first_wins / second_wins)
-    weights = design.starting_point(Y, weights)
+    weights = design.starting_point((Y, pairs), weights.copy)
     for group in groups_that_fit(np.ones(len(pairs), np.intp), weights.shape[1]):
         loss = _PairwiseLoss(design, Y, pairs[group], (first_wins + second_wins)[group], C)
-        weights[group] = minimise(loss, weights[group], np.ones(len(group), np.intp))
+        weights[group] = minimise(loss, weights[group], np.ones(len(group), np.intp), design.enough)
     return LinearModels(*design.raw_weights(weights), np.full(len(pairs), 2))
 
 

@@ -14,19 +14,23 @@ from boostseq.kernels.vectors import (
     TILE,
     add_scaled,
     aligned_zeros,
+    load,
+    splat,
     load_tile,
     splat_tile,
     store,
     transpose,
 )
+from boostseq.linear.losses import SINGLES
 
+_MOST_IN_NARROW_TILES = 2 * SINGLES
 _CELLS_PER_BLOCK = 2**17
 
 
-def row_blocks(matrix: Array | sparse.csr_array, n_vectors: int) -> Iterator[slice]:
+def row_blocks(matrix: Array | sparse.csr_array, n_vectors: int, fewest: int | None = None) -> Iterator[slice]:
     """Cut the rows so that a block's scores stay in the cache between the two products."""
     # BLAS repacks the weights for every block, so it wants longer ones.
-    n_rows, fewest = matrix.shape[0], (2 if sparse.issparse(matrix) else 4) * TILE
+    n_rows, fewest = matrix.shape[0], fewest or (2 if sparse.issparse(matrix) else 4) * TILE
     size = max(fewest, _CELLS_PER_BLOCK // n_vectors // TILE * TILE)
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
@@ -36,8 +40,9 @@ def scorer(matrix: Array | sparse.csr_array, weights: Array) -> Callable[[slice]
     if isinstance(matrix, np.ndarray):
         return lambda rows: weights @ matrix[rows].T
     tiles = _zero_tiles(weights)
-    for tile, start in zip(tiles, range(0, len(weights), TILE), strict=True):
-        part = weights[start : start + TILE]
+    lanes = tiles.shape[2]
+    for tile, start in zip(tiles, range(0, len(weights), lanes), strict=True):
+        part = weights[start : start + lanes]
         tile[:, : len(part)] = part.T
 
     def scores(rows: slice) -> Array:
@@ -91,38 +96,51 @@ class Sums:
 
 def _zero_tiles(weights: Array) -> Array:
     """Zeros for the weights, as tiles by columns by lanes: a stored value meets a whole tile."""
-    return aligned_zeros(-(-len(weights) // TILE), weights.shape[1], TILE, dtype=np.float32)
+    lanes = SINGLES if len(weights) <= _MOST_IN_NARROW_TILES else TILE
+    return aligned_zeros(-(-len(weights) // lanes), weights.shape[1], lanes, dtype=np.float32)
 
 
 @kernel
 def _gather(indptr: Array, indices: Array, values: Array, tiles: Array, scores: Array) -> None:
-    n_vectors, n_rows = scores.shape
-    by_row, origin = np.empty((TILE, TILE), np.float32), np.intp(0)
+    (n_vectors, n_rows), lanes = scores.shape, tiles.shape[2]
+    by_row, origin = np.empty((TILE, lanes), np.float32), np.intp(0)
     for t in range(len(tiles)):
-        tile, used = tiles[t], min(TILE, n_vectors - t * TILE)
+        tile, used = tiles[t], min(lanes, n_vectors - t * lanes)
         for first in range(0, n_rows, TILE):
             count = min(TILE, n_rows - first)
             for i in range(count):
-                total = splat_tile(0)
-                for cell in range(np.uint64(indptr[first + i]), np.uint64(indptr[first + i + 1])):
-                    weights = load_tile(tile, indices[cell] * TILE)
-                    total = add_scaled(total, values[cell], weights)
-                store(by_row, i * TILE, total)
-            transpose(by_row, origin, scores, t * TILE * n_rows + first, count, used)
+                cells = range(np.uint64(indptr[first + i]), np.uint64(indptr[first + i + 1]))
+                if lanes == TILE:
+                    wide = splat_tile(0)
+                    for cell in cells:
+                        wide = add_scaled(wide, values[cell], load_tile(tile, indices[cell] * TILE))
+                    store(by_row, i * TILE, wide)
+                else:
+                    total = splat(np.float32(0))
+                    for cell in cells:
+                        total = add_scaled(total, values[cell], load(tile, indices[cell] * SINGLES))
+                    store(by_row, i * SINGLES, total)
+            transpose(by_row, origin, scores, t * lanes * n_rows + first, count, used)
 
 
 @kernel
 def _scatter(indptr: Array, indices: Array, values: Array, residuals: Array, tiles: Array) -> None:
-    n_vectors, n_rows = residuals.shape
-    by_row, origin = np.zeros((TILE, TILE), np.float32), np.intp(0)
+    (n_vectors, n_rows), lanes = residuals.shape, tiles.shape[2]
+    by_row, origin = np.zeros((TILE, lanes), np.float32), np.intp(0)
     for t in range(len(tiles)):
-        tile, used = tiles[t], min(TILE, n_vectors - t * TILE)
+        tile, used = tiles[t], min(lanes, n_vectors - t * lanes)
         for first in range(0, n_rows, TILE):
             count = min(TILE, n_rows - first)
-            transpose(residuals, t * TILE * n_rows + first, by_row, origin, used, count)
+            transpose(residuals, t * lanes * n_rows + first, by_row, origin, used, count)
             for i in range(count):
-                residual = load_tile(by_row, i * TILE)
-                for cell in range(np.uint64(indptr[first + i]), np.uint64(indptr[first + i + 1])):
-                    offset = indices[cell] * TILE
-                    total = add_scaled(load_tile(tile, offset), values[cell], residual)
-                    store(tile, offset, total)
+                cells = range(np.uint64(indptr[first + i]), np.uint64(indptr[first + i + 1]))
+                if lanes == TILE:
+                    wide = load_tile(by_row, i * TILE)
+                    for cell in cells:
+                        at = indices[cell] * TILE
+                        store(tile, at, add_scaled(load_tile(tile, at), values[cell], wide))
+                else:
+                    residual = load(by_row, i * SINGLES)
+                    for cell in cells:
+                        at = indices[cell] * SINGLES
+                        store(tile, at, add_scaled(load(tile, at), values[cell], residual))

@@ -5,6 +5,7 @@ of the scores of the statistics that it holds, and the sets compete in a softmax
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -46,8 +47,8 @@ def fit_field(
 ) -> RandomField:
     """Maximise the posterior, where row i has the label set `sets[classes[i]]`."""
     loss = FieldLoss(design, sets, classes, pair_features, variance)
-    weights = design.starting_point(classes, loss.start)
-    weights[:] = minimise(loss, weights, np.array([1]))
+    weights = design.starting_point((classes, sets), lambda: loss.start)
+    weights[:] = minimise(loss, weights, np.array([1]), design.enough)
     vectors, intercepts = loss.unpack(weights)
     coefficients, own_intercepts = design.raw_weights(vectors)
     intercepts = np.concatenate([own_intercepts, intercepts[len(vectors) :]])
@@ -104,8 +105,13 @@ class FieldLoss:
             design, self.incidence, set_counts, self._is_pair, self._shape[0], variance
         )
         self._to_coupled = self.incidence.T.tocsr()[self._curvature.coupled]
-        intercepts = _intercepts_alone(self.incidence, variance * set_counts, self._is_pair)
-        self.start = self.pack(np.zeros(self._shape, np.float32), intercepts)
+        self._set_counts = set_counts
+
+    @cached_property
+    def start(self) -> Array:
+        counts = self._variance * self._set_counts
+        intercepts = _intercepts_alone(self.incidence, counts, self._is_pair)
+        return self.pack(np.zeros(self._shape, np.float32), intercepts)
 
     def pack(self, vectors: Array, intercepts: Array) -> Array:
         """Join the vectors, whose last column is overwritten, and every statistic's intercept."""
@@ -140,13 +146,18 @@ class FieldLoss:
         loss, set_residuals = np.zeros(1), np.zeros(len(set_intercepts))
         n_coupled = self._to_coupled.shape[0]
         scatter = np.zeros((n_coupled, n_coupled), np.float32)
-        for rows in row_blocks(matrix, len(set_intercepts)):
-            block = _combine(self._to_sets, score(rows), set_intercepts)
+        blocks = list(row_blocks(matrix, len(set_intercepts), fewest=2 * TILE))
+        to_sets, from_sets, to_coupled = (
+            _Combiner(incidence, blocks[0].stop)
+            for incidence in (self._to_sets, self._from_sets, self._to_coupled)
+        )
+        for rows in blocks:
+            block = to_sets(score(rows), set_intercepts)
             loss += softmax_residuals(block, classes[rows], row_weights[rows], no_rest[rows])
             set_residuals += block @ np.ones(block.shape[1], np.float32)
-            sums.add(rows, _combine(self._from_sets, block))
+            sums.add(rows, from_sets(block))
             if measure:
-                coupled = _combine(self._to_coupled, block)
+                coupled = to_coupled(block)
                 scatter += coupled @ coupled.T
         totals = sums.totals()
         self._measured = (totals[1:], scatter / np.float32(self._variance))
@@ -180,12 +191,20 @@ def _intercepts_alone(incidence: sparse.csr_array, set_counts: Array, is_pair: A
     return unit * minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
 
 
-def _combine(incidence: sparse.csr_array, block: Array, offsets: Array | None = None) -> Array:
-    """`incidence @ block + offsets[:, None]`, for an incidence of ones."""
-    sums = aligned_zeros(incidence.shape[0], block.shape[1], dtype=np.float32)
-    offsets = np.zeros(len(sums), np.float32) if offsets is None else offsets
-    _sum_lines(incidence.indptr, incidence.indices, block, offsets, sums)
-    return sums
+class _Combiner:
+    """Gives `incidence @ block + offsets[:, None]` for an incidence of ones, in one buffer."""
+
+    def __init__(self, incidence: sparse.csr_array, most_rows: int) -> None:
+        self.incidence = incidence
+        self._room = aligned_zeros(incidence.shape[0] * most_rows, dtype=np.float32)
+        self._no_offsets = np.zeros(incidence.shape[0], np.float32)
+
+    def __call__(self, block: Array, offsets: Array | None = None) -> Array:
+        n_lines, n_rows = self.incidence.shape[0], block.shape[1]
+        sums = self._room[: n_lines * n_rows].reshape(n_lines, n_rows)
+        offsets = self._no_offsets if offsets is None else offsets
+        _sum_lines(self.incidence.indptr, self.incidence.indices, block, offsets, sums)
+        return sums
 
 
 @kernel

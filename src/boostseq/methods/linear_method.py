@@ -1,6 +1,6 @@
 """What the methods on the logistic solver share: `C`, `scaling` and the search over them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_choice, check_number
 
 _LEAST_C, _MOST_C = 1e-6, 1e6
+# A sketch stops at these shares of its first slope: from a cold start, and from a warm one.
+_ENOUGH_TO_JUDGE = 0.05, 0.2
 _RARE_BELOW = 100
 _PENALTIES = [float(f"{digit}e{power}") for power in range(-6, 6) for digit in (1, 3)]
 
@@ -25,8 +27,7 @@ class LinearMethod(MultiLabelClassifier):
 
     C: float
     scaling: str
-    # By scaling, while `fit_variants` fits this model.
-    _shared_designs: dict[str, Design] | None = None
+    _make_design: Callable[[Features, str], Design] = Design
 
     def check_settings(self) -> None:
         check_number("C", self.C, _LEAST_C, _MOST_C)
@@ -51,19 +52,35 @@ class LinearMethod(MultiLabelClassifier):
         self, X: Any, Y: Any, variants: list[Settings]
     ) -> Iterator[Self | NotApplicableError]:
         """Yield a fitted copy per variant. Each starts from the solution of the one before."""
+        return self._fit_in_turn(X, Y, variants, enough=(0, 0))
+
+    def sketch_variants(
+        self, X: Any, Y: Any, variants: list[Settings]
+    ) -> Iterator[Self | NotApplicableError]:
+        """As `fit_variants`, but each fit stops when it is near enough to judge its settings."""
+        return self._fit_in_turn(X, Y, variants, enough=_ENOUGH_TO_JUDGE)
+
+    def _fit_in_turn(
+        self, X: Any, Y: Any, variants: list[Settings], *, enough: tuple[float, float]
+    ) -> Iterator[Self | NotApplicableError]:
         designs: dict[str, Design] = {}
+
+        def shared_design(features: Features, scaling: str) -> Design:
+            is_warm = scaling in designs
+            if not is_warm:
+                designs[scaling] = Design(features, scaling)
+            designs[scaling].enough = enough[is_warm]
+            return designs[scaling]
+
         for settings in variants:
             model = self._variant(settings)
-            model._shared_designs = designs
+            model._make_design = shared_design
             outcome = model._fit_or_refusal(X, Y)
-            del model._shared_designs
+            del model._make_design
             yield outcome
 
     def _design(self, X: Features) -> Design:
-        designs = {} if self._shared_designs is None else self._shared_designs
-        if self.scaling not in designs:
-            designs[self.scaling] = Design(X, self.scaling)
-        return designs[self.scaling]
+        return self._make_design(X, self.scaling)
 
     def _require_memory(
         self,

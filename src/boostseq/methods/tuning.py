@@ -202,14 +202,9 @@ class Tuned(MultiLabelClassifier):
             if isinstance(model, NotApplicableError):
                 raise model
         self.estimator_ = next(iter(self._models.values()))
-        # A wrapper around a user's class puts this before the class's own names.
-        prefix = getattr(self.estimator, "setting_prefix", "")
         self.choices_ = {
             name: {
-                "settings": {
-                    setting.removeprefix(prefix): json.loads(json.dumps(value, default=_plain))
-                    for setting, value in choice.settings.items()
-                },
+                "settings": json.loads(json.dumps(choice.settings, default=_plain)),
                 **(choice.cut._asdict() if choice.cut else {}),
                 "validation": None if math.isnan(choice.value) else choice.value,
             }
@@ -265,7 +260,7 @@ class Tuned(MultiLabelClassifier):
         self, fold: _Fold, variants: list[Settings], seed: int
     ) -> Iterator[_Outputs | NotApplicableError]:
         needs_chances = any(entry.kind == "probability" for entry in self._measures().values())
-        for model in self._fit_variants(fold.X, fold.Y, variants, seed):
+        for model in self._fit_variants(fold.X, fold.Y, variants, seed, rough=self._is_default()):
             if isinstance(model, NotApplicableError):
                 yield model
             elif not needs_chances:
@@ -290,10 +285,11 @@ class Tuned(MultiLabelClassifier):
             yield {name: _best_use(given, settings, cuts, Y, *outputs) for name, given in named}
 
     def _fit_variants(
-        self, X: Features, Y: Labels, variants: list[Settings], seed: int
+        self, X: Features, Y: Labels, variants: list[Settings], seed: int, rough: bool = False
     ) -> Iterator[Any]:
         """Yield each variant fitted, or the error that says why it does not apply."""
-        if hasattr(self.estimator, "fit_variants"):
+        hook = "sketch_variants" if rough and hasattr(self.estimator, "sketch_variants") else "fit_variants"
+        if hasattr(self.estimator, hook):
             # A variant may bring a part of its own, which needs the seed too.
             seeded = [
                 {
@@ -302,7 +298,7 @@ class Tuned(MultiLabelClassifier):
                 }
                 for settings in variants
             ]
-            yield from self._with({}, seed).fit_variants(X, Y, seeded)
+            yield from getattr(self._with({}, seed), hook)(X, Y, seeded)
             return
         for settings in variants:
             try:
@@ -353,10 +349,16 @@ def _free_paths(estimator: Any, paths: list[list[Settings]]) -> list[list[Settin
     given = estimator.get_params()
 
     def is_free(name: str) -> bool:
+        if name not in given:
+            raise ValueError(unknown_name("setting in default_search", name, given))
         part, _, own_name = name.rpartition("__")
-        known = inspect.signature(type(given[part] if part else estimator)).parameters
+        owner = given[part] if part else estimator
+        known = inspect.signature(type(owner)).parameters
+        if own_name not in known and hasattr(owner, "estimator"):
+            # The wrapper of a user's class shows that class's settings as its own.
+            known = inspect.signature(type(owner.estimator)).parameters
         if own_name not in known:
-            raise ValueError(unknown_name("setting in default_search", own_name, known))
+            return True
         default = known[own_name].default
         return default is inspect.Parameter.empty or bool(np.array_equal(given[name], default))
 
