@@ -13,10 +13,12 @@ import tempfile
 from pathlib import Path
 
 import numba
+import numpy as np
 import pytest
 
 from boostseq import fingerprint
 from boostseq.kernels import cache
+from boostseq.kernels.threads import Member, meet
 
 CALLEE = """
 from boostseq.kernels.compilation import kernel
@@ -199,3 +201,11 @@ def test_a_lock_that_is_never_released_only_delays(folder, monkeypatch):
     with entry.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert result_and_source() == (8, "compiler")
+
+
+def test_a_compiled_caller_runs_its_own_copy_of_a_callee_as_a_loaded_one_does():
+    member = Member(0, np.zeros((1, 8)))
+    # Compiled here and now, whatever the cache holds.
+    assert numba.njit(lambda member: meet(member))(member)
+    (compiled,) = meet.callee.overloads.values()
+    assert compiled.fndesc.llvm_func_name not in compiled.library.get_asm_str()

@@ -8,6 +8,8 @@ from typing import Any
 
 import numba
 from numba import extending, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
@@ -16,6 +18,28 @@ from boostseq.kernels.cache import KernelCache, cache_for
 # numba's annotations know neither all options, nor that callers omit an intrinsic's first argument.
 _njit: Any = numba.njit
 intrinsic: Any = extending.intrinsic
+
+
+class _CalleeLibrary(JITCodeLibrary):
+    """Gives its callers code to link, but has no machine code of its own.
+
+    A caller optimises its copy again, and may regroup sums. Just after compiling it would run the
+    original, and in later processes the copy, so a first fit would differ in its last bits.
+    """
+
+    def _finalize_final_module(self: Any) -> None:
+        self._finalized = True
+        self._get_module_for_linking()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _CalleeCompiler(Compiler):
+    def compile_extra(self: Any, func: Any) -> Any:
+        self.state.library = _CalleeLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
 
 
 class _Kernel(CPUDispatcher):
@@ -57,7 +81,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     is_ours = function.__module__.startswith("boostseq.")
     called = _Kernel(function, plain.locals, plain.targetoptions | {"no_cfunc_wrapper": is_ours})
     if is_ours:
-        called.callee = _njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+        bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        called.callee = _njit(function, pipeline_class=_CalleeCompiler, **bare, **options)
     if is_cached and (cache := cache_for(function)):
         called._cache = cache
     return called
