@@ -9,12 +9,14 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 
 from boostseq import Joint
+from boostseq.errors import MemoryLimitError
 from boostseq.evaluation.measures import measure
-from boostseq.methods.joint import combiner
+from boostseq.methods.joint import combiner, joint, keywords
 from boostseq.methods.joint.distances import Scaler
 from boostseq.methods.joint.experts import Experts, Ranks
 from boostseq.methods.joint.kernel_ridge import SetRidge
 from boostseq.methods.joint.keywords import _fit_label
+from boostseq.methods.memory import LIMIT_VARIABLE
 
 MEASURES = {"hamming": "hamming_loss", "subset": "subset_accuracy", "f1": "example_f1"}
 
@@ -90,17 +92,57 @@ def test_remembered_rows_are_not_mistaken_for_others_nor_saved(model):
 
 def test_names_wrong_arguments(model):
     X, Y = noisy_rows(3, 8, 0)
-    with pytest.raises(ValueError, match="Did you mean 'subset'"):
+    with pytest.raises(ValueError, match="Unknown loss 'subset_accuracy'"):
         model.predict_for(X, "subset_accuracy")
     with pytest.raises(ValueError, match="7 labels"):
         model.label_set_proba(X, Y[:, :7])
 
 
-@pytest.mark.parametrize("scale", [1e-100, 1e100])
+@pytest.mark.parametrize("scale", [1e-300, 1e300])
 def test_units_of_features_do_not_matter(model, scale):
     (X, Y), new = noisy_rows(300, 8, 0), noisy_rows(20, 8, 5)[0]
     rescaled = quick().fit(X * scale, Y).predict_proba(new * scale)
     assert rescaled == pytest.approx(model.predict_proba(new), abs=0.01)
+
+
+@pytest.mark.parametrize("n_empty_columns", [0, 120], ids=["table", "text"])
+def test_the_largest_floats_are_fitted_and_predicted(n_empty_columns):
+    X, Y = noisy_rows(200, 3, 0)
+    X = np.hstack([X, np.full((200, 1), 1e308), np.zeros((200, 1 + n_empty_columns))])
+    X[:2, 4], new = (1e308, -1e308), X[2:].copy()
+    new[0, :4] = 1e308, -1e308, 1e308, -1e308
+    predicted = quick().fit(X, Y).predict_proba(new)
+    assert np.isfinite(predicted).all()
+    assert ((predicted > 0.5) != Y[2:]).mean() < Y.mean()
+
+
+def test_smaller_batches_and_sparse_sets_change_nothing(model, monkeypatch):
+    monkeypatch.setattr(combiner, "_LABEL_CELLS", 100)
+    monkeypatch.setattr(combiner, "_DENSE_CELLS", 0)
+    X, Y = noisy_rows(60, 8, 1)
+    other = quick().fit(*noisy_rows(300, 8, 0))
+    assert other.label_set_proba(X, Y) == pytest.approx(model.label_set_proba(X, Y), rel=1e-3)
+
+
+def test_the_combiner_takes_only_the_rows_that_fit_its_memory(monkeypatch):
+    seen = []
+    monkeypatch.setattr(joint, "_COMBINER_BYTES", 250 * (40 * 4 + 400 * 2))
+    monkeypatch.setattr(joint, "Combiner", lambda *given: seen.append(len(given[0].keywords)))
+    quick().fit(*noisy_rows(300, 2, 0))
+    assert seen == [250]
+    monkeypatch.setenv(LIMIT_VARIABLE, "1")
+    with pytest.raises(MemoryLimitError, match=r"4 label sets.*br or adaboost_seq"):
+        quick().fit(*noisy_rows(300, 2, 0))
+
+
+def test_the_rarest_of_very_many_labels_get_their_frequency(monkeypatch):
+    X, Y = noisy_rows(200, 3, 0)
+    Y[20:, 1], cells = 0, sparse.csr_array(X.astype(np.float32))
+    whole = keywords.KeywordModel().fit(cells, Y, np.random.default_rng(0))
+    monkeypatch.setattr(keywords, "_MOST_LABELS", 2)
+    part = keywords.KeywordModel().fit(cells, Y, np.random.default_rng(0))
+    assert part[:, [0, 2]] == pytest.approx(whole[:, [0, 2]])
+    assert 1 / (1 + np.exp(-part[:, 1])) == pytest.approx(np.full(200, Y[:, 1].mean()), abs=0.015)
 
 
 @pytest.mark.parametrize("n_landmarks", [100, 400])

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from sklearn.utils import gen_batches
@@ -11,7 +12,10 @@ from boostseq.arrays import Array, Floats, Labels
 from boostseq.methods.joint.distribution import SetDistribution, likeliest_sets, set_keys
 from boostseq.methods.joint.experts import Opinions
 
-BATCH = 256
+# A batch has fewer rows than this where its labels or label sets would pass these many cells.
+_BATCH_ROWS, _LABEL_CELLS, _SET_CELLS = 256, 2**16, 2**21
+# A larger table of label sets is kept sparse.
+_DENSE_CELLS = 2**22
 # Candidates per row: the likeliest sets if labels were independent, and further seen sets.
 _N_INDEPENDENT, _N_SEEN = 32, 48
 # Precisions of the Gaussian priors: on the weights that all labels share, on a label's
@@ -76,9 +80,10 @@ class Combiner:
 
     def __init__(self, opinions: Opinions, sets: Labels, counts: Array, set_of_row: Array) -> None:
         self._sets, self._counts = sets, counts
-        self._members = sets.astype(float)
+        self._members = (sparse.csr_array(sets) if sets.size > _DENSE_CELLS else sets).astype(float)
         self._label_prior = _log_odds(counts @ self._members / counts.sum(), 1e-3)
-        Y, batches = sets[set_of_row], list(gen_batches(len(set_of_row), BATCH))
+        self.batch = min(_BATCH_ROWS, _LABEL_CELLS // sets.shape[1], _SET_CELLS // len(sets)) or 1
+        Y, batches = sets[set_of_row], list(gen_batches(len(set_of_row), self.batch))
 
         features = np.concatenate([self._label_features(opinions.take(rows)) for rows in batches])
         cells = features.reshape(Y.size, -1)

@@ -17,7 +17,7 @@ _TEXT_DENSITY = 0.3
 _ALWAYS_TEXT_DENSITY = 0.05
 # For words in more than this share of the rows, BLAS beats a sparse product.
 _COMMON_SHARE = 0.02
-_FARTHEST = 1e6
+_FARTHEST, _HUGE = 1e6, 1e150
 
 
 class Scaler:
@@ -37,17 +37,23 @@ class Scaler:
             rarity = 1 + np.log((1 + n) / (1 + filled))
             self._weights = rarity / np.where(largest > 0, largest, np.inf)
         else:
-            X = _dense(X)
-            self._centre = X.mean(axis=0)
-            self._weights = 1 / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+            # Powers of two round nothing, and keep the squares of any floats in range.
+            self._exponents = -np.frexp(np.abs(_dense(X)).max(axis=0))[1]
+            small = np.ldexp(_dense(X), self._exponents)
+            self._centre = small.mean(axis=0)
+            self._weights = 1 / np.where(np.ptp(small, axis=0) > 0, small.std(axis=0), np.inf)
         scaled = self._scale(X)
         spread = 2 * (row_norms(scaled, squared=True).mean() - np.sum(scaled.mean(axis=0) ** 2))
         self._unit = float(np.sqrt(spread)) if spread > 1e-12 else 1.0
 
+    @np.errstate(over="ignore")
     def _scale(self, X: Features) -> Any:
         if self.is_text:
-            return normalize(sparse.csr_array(X) @ sparse.diags_array(self._weights))
-        return np.clip((_dense(X) - self._centre) * self._weights, -_FARTHEST, _FARTHEST)
+            weighted = sparse.csr_array(X) @ sparse.diags_array(self._weights)
+            weighted.data = weighted.data.clip(-_HUGE, _HUGE)
+            return normalize(weighted)
+        small = np.ldexp(_dense(X), self._exponents).clip(-_HUGE, _HUGE)
+        return np.clip((small - self._centre) * self._weights, -_FARTHEST, _FARTHEST)
 
     def __call__(self, X: Features) -> Any:
         """Return float32 rows, which are sparse for text."""

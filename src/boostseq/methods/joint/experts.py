@@ -55,6 +55,10 @@ class Ranks:
         return sparse.csr_array((ranks, cells.indices, cells.indptr), cells.shape, copy=True)
 
 
+def _row_share(n_rows: int) -> float:
+    return min(_TREE_ROW_SHARE, _MAX_TREE_ROWS / n_rows)
+
+
 class Experts:
     """Two forests, three kernel ridge regressions and a sparse logistic model.
 
@@ -63,6 +67,20 @@ class Experts:
 
     def __init__(self, n_trees: int | None, n_landmarks: int) -> None:
         self._n_trees, self._n_landmarks = n_trees, n_landmarks
+
+    def bytes_needed(self, X: Features, sets: Labels) -> int:
+        """Return about the most memory that `fit` takes, apart from the opinions it returns."""
+        (n, d), (n_sets, m) = X.shape, sets.shape
+        n_landmarks = min(n, self._n_landmarks)
+        ridges = n_landmarks * (24 * n_sets + 24 * n_landmarks + 16 * min(n, 4096))
+        forests = 2 * self._tree_count(X) * (n + 32 * min(n, _MAX_TREE_ROWS))
+        return 110 * X.size + ridges + forests + m * (24 * n + 32 * d + 12 * n_sets)
+
+    def _tree_count(self, X: Features) -> int:
+        n = X.shape[0]
+        return self._n_trees or int(
+            np.clip(_FOREST_ROWS / _row_share(n) / n, _FEWEST_TREES, _MOST_TREES)
+        )
 
     def fit(
         self,
@@ -82,18 +100,14 @@ class Experts:
         self._ranks = Ranks(values)
         ranks = self._ranks(values)
 
-        share = min(_TREE_ROW_SHARE, _MAX_TREE_ROWS / n)
-        n_trees = self._n_trees or int(
-            np.clip(_FOREST_ROWS / share / n, _FEWEST_TREES, _MOST_TREES)
-        )
         self._forests, votes = [], []
         for cells, tried in ((values, math.sqrt(d)), (ranks, d / 4)):
             forest = SetForest(
                 cells,
                 Y,
-                n_trees=n_trees,
+                n_trees=self._tree_count(X),
                 max_features=math.ceil(tried),
-                row_share=share,
+                row_share=_row_share(n),
                 random=random,
             )
             self._forests.append(forest)

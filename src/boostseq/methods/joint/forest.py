@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Labels
+from boostseq.methods.label_sets import distinct_sets
 from boostseq.trees.extra.growth import Rows, add_votes, grow_tree
 
 # From this share of non-zeros on, trees grow faster on a dense copy.
@@ -16,6 +17,7 @@ _NARROW = 1e-3
 class UnitRange:
     """Turns features into float32 CSR, with each column's largest magnitude as its unit."""
 
+    @np.errstate(over="ignore")
     def __init__(self, X: Features) -> None:
         cells = sparse.csr_array(X)
         low, high = cells.min(axis=0).toarray(), cells.max(axis=0).toarray()
@@ -24,8 +26,10 @@ class UnitRange:
         self._origins = sparse.csr_array(origins[np.newaxis])
         self._units = np.where(largest > 0, largest, np.inf)
 
+    @np.errstate(over="ignore")
     def __call__(self, X: Features) -> sparse.csr_array:
         cells = sparse.csr_array(X) - self._origins[np.zeros(X.shape[0], np.int32)]
+        cells.data = np.nan_to_num(cells.data, copy=False)
         cells.data = np.clip(cells.data / self._units[cells.indices], -2, 2).astype(np.float32)
         return cells
 
@@ -48,8 +52,8 @@ class SetForest:
         row_share: float = 1.0,
         random: np.random.Generator,
     ) -> None:
-        self.sets, set_of_row = np.unique(Y, axis=0, return_inverse=True)
-        set_of_row = set_of_row.ravel().astype(np.int32)
+        self.sets, set_of_row = distinct_sets(Y)
+        set_of_row = set_of_row.astype(np.int32)
         n, d = cells.shape
         is_dense = cells.nnz >= _DENSE_SHARE * n * d
         dense = cells.T.toarray(order="C") if is_dense else np.empty((0, 0), np.float32)

@@ -9,10 +9,13 @@ from sklearn.utils import gen_batches
 
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.methods.base import MultiLabelClassifier
-from boostseq.methods.joint.combiner import BATCH, Combiner
+from boostseq.methods.joint.combiner import Combiner
 from boostseq.methods.joint.distribution import SetDistribution
 from boostseq.methods.joint.experts import Experts
+from boostseq.methods.label_sets import distinct_sets
+from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_choice, check_integer
+from boostseq.methods.seeds import check_seed, generator_of
 from boostseq.methods.validation import check_labels
 
 _DECODERS = {
@@ -22,6 +25,8 @@ _DECODERS = {
 }
 # The combiner has few weights, so more rows than this add cost and little else.
 _MAX_COMBINER_ROWS = 4000
+# With very many labels or label sets, it takes fewer rows, to stay within this memory.
+_COMBINER_BYTES, _MIN_COMBINER_ROWS = 10**9, 200
 # A distribution takes about 90 bytes per row and label.
 _MAX_REMEMBERED_CELLS = 2_000_000
 
@@ -44,7 +49,7 @@ class Joint(MultiLabelClassifier):
     n_landmarks : int
         Training rows that the kernel models measure distances to. Up to this many rows, they
         are exact.
-    random_state : int or None
+    random_state : int, RandomState, Generator or None
 
     Notes
     -----
@@ -73,7 +78,7 @@ class Joint(MultiLabelClassifier):
         loss: str = "hamming",
         n_estimators: int | None = None,
         n_landmarks: int = 2500,
-        random_state: int | None = None,
+        random_state: Any = None,
     ) -> None:
         self.loss = loss
         self.n_estimators = n_estimators
@@ -85,8 +90,11 @@ class Joint(MultiLabelClassifier):
         if self.n_estimators is not None:
             check_integer("n_estimators", self.n_estimators)
         check_integer("n_landmarks", self.n_landmarks)
-        if self.random_state is not None:
-            check_integer("random_state", self.random_state, 0)
+        check_seed(self.random_state)
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[dict[str, Any]]]:
+        """Leave nothing to search, as the fit validates its own parts."""
+        return [[{}]]
 
     def predict_for(self, X: Any, loss: str) -> Labels:
         """Return the best label sets for `loss`, whichever loss the model was made with."""
@@ -103,15 +111,23 @@ class Joint(MultiLabelClassifier):
         Y = check_labels(Y, X.shape[0])
         if Y.shape[1] != self.n_labels_:
             raise ValueError(f"Y has {Y.shape[1]} labels, but the model has {self.n_labels_}.")
-        batches = zip(self._distributions(X), gen_batches(len(Y), BATCH), strict=True)
+        batches = zip(
+            self._distributions(X), gen_batches(len(Y), self._combiner.batch), strict=True
+        )
         return np.vstack([part.probabilities(Y[rows, np.newaxis]) for part, rows in batches])[:, 0]
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        sets, set_of_row, counts = np.unique(Y, axis=0, return_inverse=True, return_counts=True)
-        set_of_row = set_of_row.ravel()
-        random = np.random.default_rng(self.random_state)
+        sets, set_of_row = distinct_sets(Y)
+        row_bytes = 40 * len(sets) + 400 * Y.shape[1]
+        n_checked = min(max(_COMBINER_BYTES // row_bytes, _MIN_COMBINER_ROWS), _MAX_COMBINER_ROWS)
         self._experts = Experts(self.n_estimators, self.n_landmarks)
-        checked, opinions = self._experts.fit(X, sets, set_of_row, _MAX_COMBINER_ROWS, random)
+        require_memory(
+            self._experts.bytes_needed(X, sets) + row_bytes * min(n_checked, len(Y)),
+            f"joint on {len(Y):,} rows with {len(sets):,} label sets",
+            "br or adaboost_seq, or lower n_landmarks",
+        )
+        random, counts = generator_of(self.random_state), np.bincount(set_of_row)
+        checked, opinions = self._experts.fit(X, sets, set_of_row, n_checked, random)
         self._combiner = Combiner(opinions, sets, counts, set_of_row[checked])
         self._remembered: dict[str, list[SetDistribution]] = {}
 
@@ -121,7 +137,7 @@ class Joint(MultiLabelClassifier):
         return state | {"_remembered": {}} if "_remembered" in state else state
 
     def _distributions(self, X: Features) -> Iterable[SetDistribution]:
-        """Return the distributions of `X`'s rows, `BATCH` rows at a time."""
+        """Return the distributions of `X`'s rows, a batch of the combiner at a time."""
         if X.shape[0] * self.n_labels_ > _MAX_REMEMBERED_CELLS:
             return self._estimate(X)
         key = joblib.hash(X)
@@ -131,9 +147,9 @@ class Joint(MultiLabelClassifier):
 
     def _estimate(self, X: Features) -> Iterator[SetDistribution]:
         # The experts are faster on larger batches than the combiner has room for.
-        for large in gen_batches(X.shape[0], 4 * BATCH):
+        for large in gen_batches(X.shape[0], 4 * self._combiner.batch):
             opinions = self._experts.opinions(X[large])
-            for rows in gen_batches(large.stop - large.start, BATCH):
+            for rows in gen_batches(large.stop - large.start, self._combiner.batch):
                 yield self._combiner.distribution(opinions.take(rows))
 
     def _scores(self, X: Features) -> Floats:

@@ -8,6 +8,8 @@ from boostseq.kernels.compilation import kernel
 
 _SCREENED = 40
 _FOLDS = 5
+# Beyond these, the rarest labels get only their frequency: each model costs a pass over the rows.
+_MOST_LABELS = 500
 _L1, _L2 = 0.5, 0.05
 _NEWTON_STEPS, _SWEEPS = 10, 30
 
@@ -28,12 +30,17 @@ def _descend(hessian: Array, gradient: Array, weights: Array) -> None:
             weights[j] = weight
 
 
+def _frequency_log_odds(labels: Array) -> Array:
+    present = labels.sum(axis=0)
+    return np.log((present + 0.5) / (len(labels) - present + 0.5))
+
+
 def _fit_label(columns: Array, y: Array) -> Array:
     """Return elastic-net logistic weights for `columns` (features by rows), then the intercept."""
     centre = columns.mean(axis=1)
     design = np.vstack([columns - centre[:, np.newaxis], np.ones_like(y)])
     weights = np.zeros(len(design))
-    weights[-1] = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
+    weights[-1] = _frequency_log_odds(y)
     for _ in range(_NEWTON_STEPS if 0 < y.sum() < len(y) else 0):
         p = 1 / (1 + np.exp(-np.clip(weights.astype(np.float32) @ design, -15, 15)))
         weighted, before = design * np.sqrt(p * (1 - p)), weights.copy()
@@ -55,17 +62,20 @@ class KeywordModel:
         fold_of_row = random.permutation(n) % _FOLDS
         held_out = np.zeros(Y.shape)
         self._weights = np.zeros((d + 1, Y.shape[1]))
+        modelled = np.sort(np.argsort(-Y.sum(axis=0), kind="stable")[:_MOST_LABELS])
         for fold in range(_FOLDS):
             held = (fold_of_row == fold) & (n > 1)
-            columns, labels = cells[~held].T.tocsr(), Y[~held].astype(np.float32)
+            columns, labels = cells[~held].T.tocsr(), Y[~held].take(modelled, 1).astype(np.float32)
             variances = columns.power(2).mean(axis=1) - columns.mean(axis=1) ** 2
             strength = np.abs(columns @ (labels - labels.mean(axis=0)))
             # The added constant keeps words that occur once from crowding out the rest.
             strength /= np.sqrt(np.maximum(variances, 0))[:, np.newaxis] + 0.02
             weights = np.zeros_like(self._weights)
-            for label, y in enumerate(np.ascontiguousarray(labels.T)):
-                kept = np.argsort(-strength[:, label], kind="stable")[:_SCREENED]
-                weights[np.append(kept, d), label] = _fit_label(columns[kept].toarray(), y)
+            weights[-1] = _frequency_log_odds(Y[~held])
+            for place, y in enumerate(np.ascontiguousarray(labels.T)):
+                kept = np.argsort(-strength[:, place], kind="stable")[:_SCREENED]
+                fitted = _fit_label(columns[kept].toarray(), y)
+                weights[np.append(kept, d), modelled[place]] = fitted
             held_out[held] = cells[held] @ weights[:-1] + weights[-1]
             self._weights += weights / _FOLDS
         return held_out
