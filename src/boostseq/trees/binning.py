@@ -1,6 +1,6 @@
 """Features as small integers: the bins that every tree method searches for thresholds."""
 
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ def binning_bytes(X: Features) -> int:
     return 4 * X.size + 48 * n_listed + 300 * n_rows + 200 * n_columns
 
 
-def bin_features(X: Features, max_bins: int | None = 255) -> BinnedFeatures:
+def bin_features(X: Features, max_bins: int | None = 255, n_threads: int = 1) -> BinnedFeatures:
     """Cut each column into at most `max_bins` bins of about equally many rows.
 
     A column with no more distinct values than that, and every column if `max_bins` is None, gets
@@ -70,10 +70,20 @@ def bin_features(X: Features, max_bins: int | None = 255) -> BinnedFeatures:
     """
     n_rows = X.shape[0]
     limit = n_rows if max_bins is None else min(int(max_bins), n_rows)
-    pieces = _sparse_pieces(X) if sparse.issparse(X) else _dense_pieces(X)
-    parts = zip(*(_bin_piece(*piece, n_rows, limit) for piece in pieces), strict=True)
+    if sparse.issparse(X):
+        pieces = [_bin_piece(*_sparse_piece(X), n_rows, limit)]
+    else:
+        width = max(_CELLS_AT_ONCE // n_rows, _CACHE_LINE_COLUMNS)
+        rows = np.tile(np.arange(n_rows, dtype=np.uint32), min(width, X.shape[1]))
+
+        def bin_from(first: int) -> tuple[Array, ...]:
+            return _bin_piece(*_dense_piece(X[:, first : first + width], rows), n_rows, limit)
+
+        with ThreadPoolExecutor(n_threads) as pool:
+            for_each = pool.map if n_threads > 1 else map
+            pieces = list(for_each(bin_from, range(0, X.shape[1], width)))
     thresholds, n_thresholds, zero_bins, is_dense, dense_bins, n_entries, rows, bins = map(
-        np.concatenate, parts
+        np.concatenate, zip(*pieces, strict=True)
     )
     return BinnedFeatures(
         n_rows=n_rows,
@@ -92,22 +102,18 @@ def bin_features(X: Features, max_bins: int | None = 255) -> BinnedFeatures:
 _Piece = tuple[Array, Array, Floats, Floats]
 
 
-def _dense_pieces(X: Floats) -> Iterator[_Piece]:
-    n_rows, n_columns = X.shape
-    width = min(max(_CELLS_AT_ONCE // n_rows, _CACHE_LINE_COLUMNS), n_columns)
-    rows = np.tile(np.arange(n_rows, dtype=np.uint32), width)
-    for first in range(0, n_columns, width):
-        columns = np.array(X[:, first : first + width].T, np.float64, order="C")
-        starts = np.arange(len(columns) + 1, dtype=np.int64) * n_rows
-        yield starts, rows, columns.ravel(), np.sort(columns).ravel()
+def _dense_piece(X: Floats, rows: Array) -> _Piece:
+    columns = np.array(X.T, np.float64, order="C")
+    starts = np.arange(len(columns) + 1, dtype=np.int64) * len(X)
+    return starts, rows, columns.ravel(), np.sort(columns).ravel()
 
 
-def _sparse_pieces(X: sparse.csr_array) -> Iterator[_Piece]:
+def _sparse_piece(X: sparse.csr_array) -> _Piece:
     columns = sparse.csc_array(X, dtype=np.float64)
     ordered = columns.data.copy()
     for start, stop in pairwise(columns.indptr.tolist()):
         ordered[start:stop].sort()
-    yield columns.indptr.astype(np.int64), columns.indices.astype(np.uint32), columns.data, ordered
+    return columns.indptr.astype(np.int64), columns.indices.astype(np.uint32), columns.data, ordered
 
 
 def _bin_piece(

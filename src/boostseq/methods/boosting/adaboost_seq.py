@@ -216,7 +216,7 @@ class AdaBoostSeq(StagedBooster):
             f"Boosting up to {n_nodes:,} stumps on {X.size:,} stored cells",
             "fewer rows, or lower n_estimators, max_depth or n_orders",
         )
-        features = bin_features(X, self.max_bins)
+        features = bin_features(X, self.max_bins, n_threads)
         return TreeBooster(features, n_labels, rounds, int(self.max_depth), n_threads)
 
     def _first_order(self, X: Features, Y: Labels, random: np.random.RandomState) -> Array:

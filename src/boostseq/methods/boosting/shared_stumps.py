@@ -111,9 +111,10 @@ class SharedStumpBooster(StagedBooster):
             f"Boosting {n_labels:,} labels at once on {n_rows:,} rows",
             "adaboost_seq, which takes one label at a time",
         )
-        smoothing = self._smoothing(Y)
-        with Threads(effective_n_jobs(self.n_jobs)) as threads:
-            search = StumpSearch(bin_features(X, self.max_bins), smoothing is not None, threads)
+        smoothing, n_threads = self._smoothing(Y), effective_n_jobs(self.n_jobs)
+        binned = bin_features(X, self.max_bins, n_threads)
+        with Threads(n_threads) as threads:
+            search = StumpSearch(binned, smoothing is not None, threads)
             weights = LabelWeights(Y, *self._first_weights(Y), threads)
             for _ in range(self.n_estimators):
                 stump = search.best(weights)

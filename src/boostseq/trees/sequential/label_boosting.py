@@ -100,7 +100,9 @@ def boost_label(
         balances=np.zeros(n_chunks),
     )
     clear_screen(search.screen)
-    _boost(search, member, own_labels(earlier, range(own.start, own.stop)), rows, rounds, label)
+    if n_rows < len(signs):
+        earlier = own_labels(earlier, range(own.start, own.stop))
+    _boost(search, member, earlier, rows, rounds, label)
     return label
 
 
@@ -177,6 +179,12 @@ def _descend(nodes: Array, votes: Array, is_above: Array, node: int, vote: int) 
 
 
 @lean_kernel
+def _vote_by_side(votes: Array, is_above: Array, vote: int) -> None:
+    for row in range(len(votes)):
+        votes[row] = vote if is_above[row] else np.int8(-vote)
+
+
+@lean_kernel
 def _boost(
     search: Search,
     member: Member,
@@ -208,7 +216,10 @@ def _boost(
             columns[node], label.bins[step, node], label.votes[step, node] = column, split, vote
             if column != NO_COLUMN:
                 _mark_above(search.features, earlier, column, split, rows.is_above)
-                _descend(rows.nodes, votes, rows.is_above, node, vote)
+                if len(columns) > 1:
+                    _descend(rows.nodes, votes, rows.is_above, node, vote)
+                else:
+                    _vote_by_side(votes, rows.is_above, np.int8(vote))
             elif node == 0:
                 for row in range(len(votes)):
                     votes[row] = vote

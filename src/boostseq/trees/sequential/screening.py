@@ -30,7 +30,7 @@ _FEWEST_UNITS, _USUAL_UNITS, _MOST_UNITS = 2.0**26, 2.0**28, 2.0**30
 # Covers the float32 rounding in `_bound_dense`, as a share of the total weight.
 _ROUNDING = 2e-6
 # Any unit is correct, so a few runs of rows are enough to choose one.
-_SAMPLE_RUNS, _SAMPLE_RUN = 8, 512
+_SAMPLE_RUNS, _SAMPLE_RUN = 8, 256
 _CELLS_PER_CACHE_LINE = 16
 
 
@@ -74,7 +74,7 @@ def choose_units(
         sign = 2 * side - 1
         for index in range(len(sums)):
             sums[index] = 0.0
-        for start in range(0, len(weights), max(_SAMPLE_RUN, n_rows // _SAMPLE_RUNS + 1)):
+        for start in range(0, len(weights), max(2 * _SAMPLE_RUN, n_rows // _SAMPLE_RUNS + 1)):
             run = slice(start, start + _SAMPLE_RUN)
             _sum_sides(signs[run], votes[run], weights[run], screen.copies[run], sign, heavy, sums)
         team_sum(member, sums)
@@ -124,12 +124,16 @@ def _patch_sums(screen: Screen, keys: Array, changes: Array) -> None:
     coming, one = keys[ROWS_AHEAD:], np.uint32(1)
     for block in range(len(screen.block_bins)):
         bins, sums = screen.block_bins[block], screen.block_sums[block]
+        is_half_empty = screen.n_dense - block * LANES <= LANES // 2
         for index in range(len(changes)):
             prefetch(bins, (coming[index] >> one) * LANES)
             row_bins, own_sums = bins[keys[index] >> one], sums[keys[index] & one]
             change = changes[index]
-            for lane in range(LANES):
+            for lane in range(LANES // 2):
                 own_sums[row_bins[lane] * LANES + lane] += change
+            if not is_half_empty:
+                for lane in range(LANES // 2, LANES):
+                    own_sums[row_bins[lane] * LANES + lane] += change
     flags = screen.row_flags
     for index in range(len(changes) if flags.size else 0):
         prefetch(flags, (coming[index] >> one) * flags.shape[1])

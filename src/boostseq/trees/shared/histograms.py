@@ -2,7 +2,6 @@
 
 Weights have the shape (blocks, rows, 8): eight labels to a block, so that a block is read in
 one sweep. A weight is positive where the row has the label and negative where it does not.
-The kernels do without reference counting (`_nrt`), which would cost more than a short column.
 """
 
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from boostseq.arrays import Array, Floats
-from boostseq.kernels.compilation import kernel
+from boostseq.kernels.compilation import kernel, lean_kernel
 from boostseq.kernels.vectors import absolute, load, splat, sqrt, store, total, where_less
 from boostseq.trees.binning import BinnedFeatures
 
@@ -54,7 +53,7 @@ def sum_rows(weights: Array, rows: Array, start: int, stop: int, zero: Any) -> A
     return present, absent
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _fill_listed(
     binned: BinnedFeatures, column: int, weights: Floats, sums: Floats, histograms: Floats
 ) -> None:
@@ -73,13 +72,13 @@ def _fill_listed(
         _add_row(histograms, bins[entry], load(weights, (rows[entry], 0)))
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _fill_dense(bins: Array, weights: Floats, histograms: Floats) -> None:
     for row in range(len(bins)):
         _add_row(histograms, bins[row], load(weights, (row, 0)))
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _add_gains(histograms: Floats, real_votes: bool, gains: Floats) -> None:
     """Add each threshold's gain for one block of labels, and clear the histograms."""
     present = absent = low_present = low_absent = zero = splat(0.0)
@@ -97,7 +96,7 @@ def _add_gains(histograms: Floats, real_votes: bool, gains: Floats) -> None:
             gains[bin] += total(side_gains(low_present, low_absent, real_votes) + high)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def unsplit_gain(totals: Floats, real_votes: bool) -> float:
     """The gain of a constant, from the totals of present and absent weights by block."""
     gains = splat(0.0)
@@ -106,7 +105,7 @@ def unsplit_gain(totals: Floats, real_votes: bool) -> float:
     return total(gains)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def find_gains(
     binned: BinnedFeatures, columns: Array, blocks: Floats, totals: Floats, real_votes: bool,
     histograms: Floats, gains: Floats,

@@ -36,7 +36,7 @@ class StumpSearch:
         self._rows_read = np.where(self._is_listed, n_entries, binned.n_rows)
         is_dense = ~self._is_listed
         self._dense_shares = threads.share(self._columns[is_dense], self._rows_read[is_dense])
-        self._sorted_rows = sort_rows(binned, len(self._dense_shares))
+        self._sorted_rows = sort_rows(binned)
         self._error_bounds = error_bounds(self._sorted_rows)
 
     def best(self, weights: LabelWeights) -> SharedStump:
@@ -62,7 +62,9 @@ class StumpSearch:
         binned, rows, gains = self._binned, self._sorted_rows, self._gains
 
         def screen(share: Array) -> None:
-            screen_gains(binned, rows, share, weights.rounded, self._real_votes, gains)
+            screen_gains(
+                binned, rows, share, weights.rounded, weights.rare, self._real_votes, gains
+            )
 
         self._threads.run(screen, self._dense_shares)
         best: Floats = np.maximum.reduceat(gains, binned.threshold_starts[self._columns])
