@@ -37,6 +37,12 @@ def test_each_variant_equals_a_plain_fit(model):
         assert_array_equal(output(pickle.loads(pickle.dumps(fitted)), X), output(plain, X))
 
 
+def test_a_sketch_is_a_stage_of_the_longest_fit():
+    short, _ = AdaBoostSeq().sketch_variants(X, Y, [{"n_estimators": 4}, {"n_estimators": 30}])
+    (stage,) = AdaBoostSeq(30).fit(X, Y).staged_decision_function(X, [4])
+    assert_array_equal(short.decision_function(X), stage)
+
+
 def test_rounds_are_grown_once_and_only_as_far_as_they_are_read(monkeypatch):
     searches, best = [], StumpSearch.best
     monkeypatch.setattr(StumpSearch, "best", lambda *given: searches.append(1) or best(*given))
@@ -48,10 +54,10 @@ def test_rounds_are_grown_once_and_only_as_far_as_they_are_read(monkeypatch):
 @pytest.mark.parametrize(
     ("model", "shape", "counts"),
     [
-        (AdaBoostSeq(), (500, 70, 6), [5, 10, 20, 40, 80, 160, 320]),
-        (AdaBoostMH(), (5000, 120, 101), [5, 10, 20, 40, 80, 160]),
+        (AdaBoostSeq(), (500, 70, 6), [10, 20, 40, 80, 160, 320]),
+        (AdaBoostMH(), (5000, 120, 101), [10, 20, 40, 80, 160]),
         (AdaBoostMR(), (20_000, 10, 6), [320]),
-        (AdaBoostSeq(max_depth=3), (20_000, 10, 6), [5, 10, 20, 40, 80, 160, 320]),
+        (AdaBoostSeq(max_depth=3), (20_000, 10, 6), [10, 20, 40, 80, 160, 320]),
     ],
 )
 def test_the_default_search_varies_only_the_rounds(model, shape, counts):

@@ -190,10 +190,11 @@ class AdaBoostSeq(StagedBooster):
     def _boosts_stumps(self) -> bool:
         return self.estimator is None and self.max_depth == 1
 
-    def _fit_stages(self, X: Any, Y: Any, counts: list[int]) -> Iterator[Self]:
+    def _fit_stages(self, X: Any, Y: Any, counts: list[int], exact: bool) -> Iterator[Self]:
         # Through these, what a label is trained on depends on the rounds of the others.
         is_coupled = (self.agreement and self.xi != 1) or self.chain_input == "predicted"
-        if is_coupled or self.calibrate or self.estimator is not None or _is_easiest(self.order):
+        is_coupled |= self.calibrate or (isinstance(self.order, str) and self.order == "easiest")
+        if (exact and is_coupled) or self.estimator is not None:
             yield from (clone(self).set_params(n_estimators=n).fit(X, Y) for n in counts)
             return
         self.fit(X, Y)
@@ -299,10 +300,6 @@ class AdaBoostSeq(StagedBooster):
     def staged_predict(self, X: Any, rounds: Iterable[int] | None = None) -> Iterator[Labels]:
         """Yield the label sets of the stages of `staged_decision_function`."""
         return (sets for sets, _ in self._stages(X, rounds))
-
-
-def _is_easiest(order: Any) -> bool:
-    return isinstance(order, str) and order == "easiest"
 
 
 def _is_permutation(order: Any) -> bool:

@@ -83,7 +83,7 @@ class SharedStumpBooster(StagedBooster):
     def _boost(self, X: Features, Y: Labels) -> None:
         self._keep(list(self._rounds(X, Y)))
 
-    def _fit_stages(self, X: Any, Y: Any, counts: list[int]) -> Iterator[Self]:
+    def _fit_stages(self, X: Any, Y: Any, counts: list[int], exact: bool) -> Iterator[Self]:
         X, Y = self._check_training_rows(X, Y)
         coming = self._rounds(X, Y)
         done: list[_Round] = []

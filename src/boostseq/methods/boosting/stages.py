@@ -1,17 +1,15 @@
 """Choosing a booster's rounds, from the stages of one fit."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, Self
 
-from sklearn.base import clone
-
 from boostseq.arrays import Features, Labels
 from boostseq.errors import NotApplicableError
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.base import MultiLabelClassifier, Settings
 
-_ROUNDS = [5, 10, 20, 40, 80, 160, 320]
+_ROUNDS = [10, 20, 40, 80, 160, 320]
 # Past this many stored cells times labels, the longest fit is left out for its cost.
 _MOST_WORK = 5e7
 # With this many rows per round, stumps are far from overfitting: validation would add only noise.
@@ -23,8 +21,8 @@ class StagedBooster(MultiLabelClassifier):
 
     n_estimators: int
 
-    def default_search(self, X: Features, Y: Labels) -> list[list[dict[str, Any]]]:
-        """Double the rounds from 5 to 320, or to 160 on large data.
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Double the rounds from 10 to 320, or to 160 on large data.
 
         With 50 rows for each of those rounds, take them all without validation.
         """
@@ -33,20 +31,27 @@ class StagedBooster(MultiLabelClassifier):
             counts = counts[-1:]
         return [[{"n_estimators": count} for count in counts]]
 
-    def fit_variants(self, X: Any, Y: Any, variants: Iterable[Mapping[str, Any]]) -> Iterator[Any]:
+    def fit_variants(self, X: Any, Y: Any, variants: Iterable[Settings]) -> Iterator[Any]:
         """Yield a fitted copy for each mapping of settings, or the reason that it does not apply.
 
         Neighbours that differ only in `n_estimators` share one fit.
         """
+        return self._variants(X, Y, variants, exact=True)
+
+    def sketch_variants(self, X: Any, Y: Any, variants: Iterable[Settings]) -> Iterator[Any]:
+        """As `fit_variants`, but a stage may stand for a shorter fit that it only resembles."""
+        return self._variants(X, Y, variants, exact=False)
+
+    def _variants(self, X: Any, Y: Any, variants: Iterable[Settings], exact: bool) -> Iterator[Any]:
         for _, neighbours in groupby(variants, _other_settings):
-            models = [clone(self).set_params(**clone(dict(v), safe=False)) for v in neighbours]
+            models = [self._variant(settings) for settings in neighbours]
             for model in models:
                 model.check_settings()
             counts = [model.n_estimators for model in models]
             longest = models[counts.index(max(counts))]
             n_fitted = 0
             try:
-                for stage in longest._fit_stages(X, Y, counts):
+                for stage in longest._fit_stages(X, Y, counts, exact):
                     n_fitted += 1
                     yield stage
             except NotApplicableError as error:
@@ -56,11 +61,11 @@ class StagedBooster(MultiLabelClassifier):
         return True
 
     @abstractmethod
-    def _fit_stages(self, X: Any, Y: Any, counts: list[int]) -> Iterator[Self]:
-        """Yield what `fit` gives with each of `counts`, the greatest of which is `n_estimators`."""
+    def _fit_stages(self, X: Any, Y: Any, counts: list[int], exact: bool) -> Iterator[Self]:
+        """Yield a model for each of `counts`, the greatest of which is `n_estimators`."""
 
 
-def _other_settings(variant: Mapping[str, Any]) -> dict[str, object]:
+def _other_settings(variant: Settings) -> dict[str, object]:
     # Arrays and estimators have no usable equality.
     return {
         name: repr(value) if isinstance(value, str | int | float) else id(value)
