@@ -17,6 +17,10 @@ class Adapted(MultiLabelClassifier):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
+    @property
+    def settings_owner(self) -> Any:
+        return self.estimator
+
     def __sklearn_clone__(self) -> Self:
         return type(self)(clone(self.estimator))
 
