@@ -212,7 +212,7 @@ def test_failed_downloads(server, tmp_path):
     for name, cause in {
         "emotions-train.arff": "404",
         "emotions-test.arff": "403",
-        "emotions.xml": "checksum",
+        "emotions.xml": "SHA256",
     }.items():
         log = f"results/small/logs/fetch/{name}.log"
         assert log in output

@@ -40,7 +40,7 @@ rule prepare:
 rule split:
     """Make the folds that all methods share."""
     input:
-        lambda w: ancient(SPECS.split[w.split].files.prepared),
+        lambda w: SPECS.split[w.split].files.prepared,
         lambda w: JOBS.if_damaged(layout.FOLDS.format(**w)),
     output:
         layout.FOLDS,

@@ -1,7 +1,7 @@
 rule train:
     """Fit a batch of the folds that are not stored yet. The wildcard names its methods and data."""
     input:
-        lambda w: [ancient(path) for path in JOBS.training_inputs(w.batch)],
+        lambda w: JOBS.training_inputs(w.batch),
     # Snakemake deletes a failed job's outputs, so the folds themselves must not be among them.
     output:
         f"{JOBS.run.path}/trained/{{batch}}",

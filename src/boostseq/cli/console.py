@@ -25,10 +25,14 @@ class _Console:
         self._is_run = False
         self._progress: Progress | None = None
         self._job_counts: Any = None
-        self._is_complete = False
+        self._finished = 0
         self._started: dict[int, Any] = {}
         self._failed: dict[int, Any] = {}
         self._held_back: list[logging.LogRecord] = []
+
+    @property
+    def _is_complete(self) -> bool:
+        return bool(self._job_counts) and self._finished == self._job_counts.stats["total"]
 
     def _title(self, job: Any) -> str:
         """A job under the study's own names."""
@@ -49,7 +53,9 @@ class _Console:
             case LogEvent.RUN_INFO if not self._job_counts:
                 self._job_counts = record
                 if self._is_calm and not self._is_dry and not self._is_quiet:
-                    self._progress = Progress(self._jobs.training)
+                    self._progress = Progress(
+                        self._jobs.training if "train" in record.stats else {}
+                    )
                     self._progress.start()
             case LogEvent.JOB_INFO:
                 self._started[record.jobid] = record
@@ -59,14 +65,14 @@ class _Console:
                     self._progress.job_started(record.jobid, job)
                 elif self._progress:
                     self._progress.job_started(record.jobid, self._title(record))
-            case LogEvent.JOB_FINISHED if self._progress:
-                self._progress.job_ended(record.job_id, succeeded=True)
+            case LogEvent.JOB_FINISHED:
+                self._finished += 1
+                if self._progress:
+                    self._progress.job_ended(record.job_id, succeeded=True)
             case LogEvent.JOB_ERROR:
                 self._failed[record.jobid] = self._started.get(record.jobid)
                 if self._progress:
                     self._progress.job_ended(record.jobid, succeeded=False)
-            case LogEvent.PROGRESS:
-                self._is_complete = record.done == record.total
             case _ if self._is_run and record.levelno == logging.WARNING and self._is_calm:
                 print(self._handler.format(record), file=sys.stderr)
             case _ if record.levelno > logging.INFO or not self._is_run:

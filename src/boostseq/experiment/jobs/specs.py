@@ -4,10 +4,9 @@ import os
 import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from boostseq.experiment.layout import read_json, write_json
-from boostseq.experiment.planning.costs import Size
 from boostseq.experiment.recipe import Recipe
 from boostseq.files import atomic_path
 
@@ -15,6 +14,25 @@ if TYPE_CHECKING:
     from boostseq.experiment.store.predictions import Limits
 
 RUN_VARIABLE = "BOOSTSEQ_RUN"
+
+
+class Size(NamedTuple):
+    rows: int
+    features: int
+    labels: int
+    label_sets: int
+    sparse: bool = False
+
+    @classmethod
+    def guess(cls, file_bytes: int) -> Self:
+        """Stand in for a file that has not been read yet."""
+        rows = max(file_bytes // 500, 10)
+        return cls(rows, 100, 20, min(rows // 10 + 1, 3000))
+
+    @property
+    def cells(self) -> int:
+        """A wider sparse matrix seldom has more non-zeros in a row."""
+        return self.rows * (min(self.features, 500) if self.sparse else self.features)
 
 
 @dataclass(frozen=True)

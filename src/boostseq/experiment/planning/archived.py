@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from boostseq.errors import InputError
-from boostseq.experiment.jobs.specs import DataFiles
+from boostseq.experiment.jobs.specs import DataFiles, Size
 from boostseq.experiment.layout import read_json
-from boostseq.experiment.planning.costs import Size
 from boostseq.experiment.planning.datasets import PlannedData
 from boostseq.experiment.planning.fits import Fit, Planner
 from boostseq.experiment.planning.keys import digest

@@ -2,29 +2,11 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
+from boostseq.experiment.jobs.specs import Size
 from boostseq.experiment.recipe import Description, Recipe
 from boostseq.methods.registry import METHODS
-
-
-class Size(NamedTuple):
-    rows: int
-    features: int
-    labels: int
-    label_sets: int
-    sparse: bool = False
-
-    @classmethod
-    def guess(cls, file_bytes: int) -> Self:
-        """Stand in for a file that has not been read yet."""
-        rows = max(file_bytes // 500, 10)
-        return cls(rows, 100, 20, min(rows // 10 + 1, 3000))
-
-    @property
-    def cells(self) -> int:
-        """A wider sparse matrix seldom has more non-zeros in a row."""
-        return self.rows * (min(self.features, 500) if self.sparse else self.features)
 
 
 def _labels(size: Size) -> int:

@@ -12,8 +12,7 @@ from boostseq.data.options import SPLITTING_OPTIONS, LoadOptions
 from boostseq.data.protocols import PROTOCOLS
 from boostseq.errors import InputError, unknown_name
 from boostseq.experiment import layout
-from boostseq.experiment.jobs.specs import DataFiles
-from boostseq.experiment.planning.costs import Size
+from boostseq.experiment.jobs.specs import DataFiles, Size
 from boostseq.experiment.planning.keys import digest, file_checksum
 from boostseq.experiment.planning.memos import Memos
 from boostseq.experiment.study import DatasetEntry

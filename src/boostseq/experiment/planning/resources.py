@@ -3,10 +3,9 @@
 import math
 from contextlib import suppress
 
-from boostseq.experiment.jobs.specs import Task, Training
+from boostseq.experiment.jobs.specs import Size, Task, Training
 from boostseq.experiment.layout import read_json
 from boostseq.experiment.planning import costs
-from boostseq.experiment.planning.costs import Size
 
 # Room for slow nodes and for the error of the estimates; and for compiling kernels.
 _SLOWDOWN = 4

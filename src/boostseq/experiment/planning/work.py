@@ -79,6 +79,7 @@ def _evaluations(plan: Plan) -> dict[str, Evaluation]:
 
 def _aggregation(plan: Plan, files: list[DataFiles], evaluated: list[Evaluation]) -> Aggregation:
     study = plan.study.model_dump(exclude={"settings"}) | {"control": plan.control}
+    study["named_control"] = plan.study.control
     study["settings"] = {
         name: entry.model_dump(exclude_defaults=True)
         for name, entry in plan.study.settings.items()
