@@ -1,11 +1,13 @@
-"""Answers that take seconds of imports or reading, kept for the next plan."""
+"""Answers that take seconds of imports or reading, kept in the user's cache folder."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from boostseq.experiment.layout import SCRATCH, read_json, write_json
+from platformdirs import user_cache_path
+
+from boostseq.experiment.layout import read_json, write_json
 from boostseq.experiment.planning.keys import digest
 
 
@@ -16,10 +18,11 @@ class Memos:
     may_write: bool
 
     def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
-        path = SCRATCH / "memos" / f"{digest(question)}.json"
+        path = user_cache_path("boostseq") / "plans" / f"{digest(question)}.json"
         with suppress(OSError, ValueError):
             return read_json(path)
         found = answer()
         if self.may_write:
-            write_json(path, found)
+            with suppress(OSError):
+                write_json(path, found)
         return found
