@@ -1,15 +1,16 @@
 """Made-up results folders, in the format that a study writes."""
 
 import json
+from functools import cache
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from boostseq.csv_files import write_csv
-from boostseq.evaluation.measures import DEFAULT_MEASURES, MEASURES
+from boostseq.evaluation.measures import DEFAULT_MEASURES, MEASURES, Measure, lookup
 
-HELD = [*DEFAULT_MEASURES, "fit_seconds", "predict_seconds", "peak_memory_mb"]
+COSTS = ["fit_seconds", "predict_seconds", "peak_memory_mb"]
 AWKWARD_NAMES = ["<b>x</b>", "$a$", "=1+1", "a/b c"]
 
 
@@ -36,10 +37,23 @@ def write_results(
     labels=("red", "green"),
     control=None,
     value=None,
+    tuned=(),
+    external=(),
+    data_warnings=None,
+    **keys,
 ):
-    """Write a folder. `value(dataset, method, fold, measure)` replaces the random values."""
+    """Write a folder. `value(dataset, method, fold, measure)` replaces the random values.
+
+    `keys` are further keys of the study. Lower is better for a measure with a dot in its name.
+    """
+    measures = {
+        name: Measure(name.rpartition(".")[2], False, "custom") if "." in name else lookup(name)
+        for name in keys.get("measures") or DEFAULT_MEASURES
+    }
+    entries = MEASURES | measures
     random = np.random.default_rng(0)
-    variants = [(method, method, "", "", "") for method in methods] + list(swept)
+    variants = [(m, "predictions" if m in external else m, "", "", "") for m in methods]
+    variants += swept
     names = list(dict.fromkeys(row[0] for row in variants))
     skills = dict(zip(names, random.random(len(names)), strict=True))
     absent = {(gap[0], gap[1]) for gap in gaps} | set(not_run)
@@ -48,16 +62,38 @@ def write_results(
 
     def random_value(dataset, method, fold, measure):
         noise, skill = random.normal(0, 0.012), luck[dataset, method]
-        if MEASURES[measure].kind == "cost":
+        if entries[measure].kind == "cost":
             return 10 ** (4 * skill - 2 + 5 * noise)
         gain = 0.1 * skill + noise - 0.01 * datasets.index(dataset)
-        return 0.5 + gain if MEASURES[measure].higher_is_better else 0.2 - gain
+        return 0.5 + gain if entries[measure].higher_is_better else 0.2 - gain
 
+    def held(method):
+        costs = COSTS + ["search_seconds"] * (method in tuned)
+        return [*measures, *costs * (method not in external)]
+
+    @cache
+    def row_value(dataset, method, fold, measure):
+        """A search takes nine tenths of a fit's time."""
+        if measure == "search_seconds":
+            return 0.9 * row_value(dataset, method, fold, "fit_seconds")
+        return value(dataset, method, fold, measure)
+
+    levels = [
+        (key, level if isinstance(level, str) else f"{level:g}", number)
+        for key in ("training_fraction", "label_noise", "preprocess")
+        for number, level in enumerate(keys.get(key) or ())
+    ]
     folds, value = range(n_folds), value or random_value
     tables = {
         "metrics dataset method fold metric value": [
-            (*pair, fold, measure, value(*pair, fold, measure))
-            for pair, fold, measure in product(ran, folds, HELD)
+            (*pair, fold, measure, row_value(*pair, fold, measure))
+            for pair, fold in product(ran, folds)
+            for measure in held(pair[1])
+        ],
+        "conditions dataset method experiment setting fold metric value": [
+            (*pair, key, level, fold, measure, value(*pair, fold, measure) + 0.05 * number)
+            for pair, (key, level, number), fold, measure in product(ran, levels, folds, measures)
+            if pair[1] not in external
         ],
         "stages dataset method fold round metric value": [
             (*pair, fold, rounds, measure, value(*pair, fold, measure) + 0.2 / rounds)
@@ -89,7 +125,17 @@ def write_results(
         write_csv(pd.DataFrame(list(rows), columns=columns), folder / f"{stem}.csv")
     provenance = {
         "format_version": 1,
-        "study": {"name": "made up", "methods": list(methods), "control": control or names[0]},
+        "study": {
+            "name": "made up",
+            "control": control or names[0],
+            "named_control": control,
+            **keys,
+        },
+        "measures": [
+            {"name": name, "title": entry.title, "higher_is_better": entry.higher_is_better}
+            for name, entry in measures.items()
+        ],
+        "data_warnings": data_warnings or {},
         "packages": {"numpy": "2.0.1"},
         "cpu": "Abacus 3000",
     }

@@ -12,8 +12,10 @@ from boostseq.evaluation.significance import (
     corrected_t_test,
     critical_difference,
     datasets_needed,
+    datasets_needed_by_wilcoxon,
     friedman_test,
     holm,
+    wilcoxon_test,
 )
 
 # Hollander and Wolfe's (1973) times for three ways of rounding first base, in 1/100 s.
@@ -57,6 +59,29 @@ def test_control_comparison_is_the_z_test_on_mean_ranks():
     expected = {"round": 21, "narrow": 15}
     expected = {name: math.erfc(gap / math.sqrt(2 * 44)) for name, gap in expected.items()}
     assert control_test(RANKS, "wide").to_dict() == pytest.approx(expected)
+
+
+def test_wilcoxon_gives_what_r_prints_for_the_depression_scores():
+    # Hollander and Wolfe (1973), as in R's help: V = 40 of 45, and one-sided p = 0.01953.
+    first = np.array([1.83, 0.50, 1.62, 2.48, 1.68, 1.88, 1.55, 3.06, 1.30])
+    second = np.array([0.878, 0.647, 0.598, 2.05, 1.06, 1.29, 1.06, 3.14, 1.29])
+    assert wilcoxon_test(first - second) == pytest.approx((5, 2 * 0.01953), abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wilcoxon_equals_scipy_with_and_without_ties(seed):
+    random = np.random.default_rng(seed)
+    for values in (random.integers(-3, 5, 8), random.normal(0.3, 1, 40), random.normal(size=300)):
+        assert wilcoxon_test([*values, math.nan]) == pytest.approx(tuple(stats.wilcoxon(values)))
+
+
+def test_wilcoxon_needs_differences_and_enough_of_them():
+    assert wilcoxon_test([0, 0.1 + 0.2 - 0.3]) == (0, 1)
+    assert math.isnan(wilcoxon_test([math.nan]).p)
+    for comparisons in (1, 26):
+        n = datasets_needed_by_wilcoxon(comparisons)
+        fewer, enough = (comparisons * wilcoxon_test(range(1, k + 1)).p for k in (n - 1, n))
+        assert enough < 0.05 <= fewer
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))

@@ -14,7 +14,9 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     gaps = [("<b>x</b>", "$a$", "timed_out", SCRIPT)]
-    write_results(folder, AWKWARD_NAMES, ["<b>x</b>", "yeast"], gaps=gaps, labels=[SCRIPT, "$a$"])
+    keys = {"measures": ["hamming_loss", "jaccard"], "data_warnings": {"yeast": [SCRIPT]}}
+    datasets = ["<b>x</b>", "yeast"]
+    write_results(folder, AWKWARD_NAMES, datasets, gaps=gaps, labels=[SCRIPT, "$a$"], **keys)
     (folder / "figures").mkdir()
     for name in ("sweep_gone.png", "my_own.png"):
         (folder / "figures" / name).touch()
@@ -43,7 +45,7 @@ def page(folder, tmp_path_factory):
 
 def test_figures_are_written_twice_and_stale_ones_removed(folder):
     names = {path.name for path in (folder / "figures").iterdir()}
-    for stem in ("hamming_loss", "relative_hamming_loss", "subset_accuracy", "time", "coverage"):
+    for stem in ("hamming_loss", "jaccard", "time", "critical_difference_jaccard"):
         assert {f"{stem}.png", f"{stem}.pdf"} <= names
     assert "my_own.png" in names
     assert "sweep_gone.png" not in names
@@ -53,17 +55,24 @@ def test_page_stands_alone_offline(page):
     assert [url for url in page.fetched if url != "data:"] == ["file:"]
     assert page.problems == []
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == 14
+    assert len(widths) == 7
     assert min(widths) > 500
     assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
 
 
 def test_page_holds_every_part(page):
-    for table in ("datasets", "macro_f1", "friedman", "control_jaccard", "t_test_coverage"):
+    for table in ("jaccard", "friedman", "control_jaccard", "t_test_jaccard", "wilcoxon_jaccard"):
         assert page.locator(f"#table-{table} tbody tr").count() > 0
     assert page.locator("#table-pareto_front, #table-labels_yeast, #table-warnings").count() == 3
     assert "Too few data sets" in page.inner_text("#across")
     assert "Abacus 3000" in page.inner_text("#provenance")
+
+
+def test_page_opens_with_the_findings_and_the_data_warnings(page):
+    first = page.locator("main > section").first
+    assert "the best mean rank on Hamming loss" in first.inner_text()
+    assert first.locator("aside li").all_inner_texts() == [f"yeast: {SCRIPT}"]
+    assert "window.ran" not in page.text_content("#provenance")
 
 
 def test_names_stay_text(page):
@@ -88,3 +97,5 @@ def test_page_never_scrolls_sideways(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    parts = "[...document.querySelectorAll('#datasets *')]"
+    assert page.evaluate(f"{parts}.every(part => part.scrollWidth <= part.clientWidth)")

@@ -74,7 +74,8 @@ def test_folds_never_count_as_data_sets(made):
         row = rows_of(comparisons.friedman_table(results), "measure").loc["Hamming loss"]
         assert (row["data sets"], row["chi-square"]) == (4, pytest.approx(8))
         assert row["p"] == pytest.approx(math.exp(-4))
-        assert comparisons.limits_across_datasets(results) == []
+        (limit,) = comparisons.limits_across_datasets(results)
+        assert "with 3 methods, Wilcoxon's test needs 7. The study has 4" in limit
 
 
 def test_holm_corrects_for_the_comparisons_with_the_named_control_only(made):
@@ -124,11 +125,6 @@ def test_large_sweeps_and_seeds_are_one_row_but_stay_in_the_summary(made):
     assert spread["SD over folds"] == pytest.approx(table["deviation"].mean())
     own = standing.set_index("method").loc["br"]
     assert own["variants beaten"] == pytest.approx((table["mean"] > own["mean"]).mean())
-
-
-def test_a_control_inside_a_large_sweep_keeps_its_own_row(made):
-    results = made([], swept=sweep("s", random_state=range(3)))
-    assert results.methods == ["s[random_state=0]", "s (mean of 3)"]
 
 
 def test_a_sweep_of_two_settings_runs_along_the_numeric_one(made):

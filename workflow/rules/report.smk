@@ -7,42 +7,49 @@ REPORTING = {
 DECLARED = declared_figures(JOBS.aggregation.study, JOBS.aggregation.measures)
 
 
-ruleorder: figures > figure
+ruleorder: report > figure
 
 
-rule tables:
-    """Write mean, deviation and rank of every measure as CSV, Markdown and LaTeX."""
+rule report:
+    """Write the tables, the figures and the page. One process loads the libraries once."""
     input:
         rules.aggregate.output,
     output:
+        f"{RESULTS}/report.html",
         f"{RESULTS}/summary.csv",
         directory(f"{RESULTS}/tables"),
+        [f"{FIGURES}/{name}.{kind}" for name in DECLARED for kind in ("png", "pdf")],
+    log:
+        f"{LOGS}/report.log",
+    params:
+        **REPORTING,
+        part="all",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "python3 -P -m boostseq.reporting {params.part} {params.results:q} {params.figures:q} > {log:q} 2>&1"
+
+
+# These two write their part alone, whenever they are named. The files belong to `report`.
+use rule report as tables with:
+    output:
+        [],
     log:
         f"{LOGS}/tables.log",
     params:
         **REPORTING,
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        "python3 -P -m boostseq.reporting tables {params.results:q} {params.figures:q} > {log:q} 2>&1"
+        part="tables",
 
 
-rule figures:
-    """Draw the figures. Those that depend on the results come with the declared ones."""
-    input:
-        rules.aggregate.output,
+use rule report as figures with:
     output:
-        [f"{FIGURES}/{name}.{kind}" for name in DECLARED for kind in ("png", "pdf")],
+        [],
     log:
         f"{LOGS}/figures.log",
     params:
         **REPORTING,
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        "python3 -P -m boostseq.reporting figures {params.results:q} {params.figures:q} > {log:q} 2>&1"
+        part="figures",
 
 
 rule figure:
@@ -61,21 +68,3 @@ rule figure:
     shell:
         "python3 -P -m boostseq.reporting figures {params.results:q} {params.figures:q}"
         " --only={wildcards.figure:q} > {log:q} 2>&1"
-
-
-rule report:
-    """Write the study's one self-contained page."""
-    input:
-        rules.aggregate.output,
-        rules.figures.output,
-    output:
-        f"{RESULTS}/report.html",
-    log:
-        f"{LOGS}/report.log",
-    params:
-        **REPORTING,
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        "python3 -P -m boostseq.reporting report {params.results:q} {params.figures:q} > {log:q} 2>&1"

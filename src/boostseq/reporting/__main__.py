@@ -1,40 +1,54 @@
-"""python -m boostseq.reporting tables|figures|report RESULTS_FOLDER FIGURES_FOLDER"""
+"""python -m boostseq.reporting tables|figures|report|all RESULTS_FOLDER FIGURES_FOLDER"""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
 from boostseq.errors import InputError
-from boostseq.reporting.results import read_results
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog="python -m boostseq.reporting", description="Write a finished study's outputs again."
     )
-    parser.add_argument("output", choices=["tables", "figures", "report"])
+    parser.add_argument("output", choices=["tables", "figures", "report", "all"])
     parser.add_argument("results_folder", type=Path)
     parser.add_argument("figures_folder", type=Path)
-    parser.add_argument("--only", metavar="FIGURE")
+    parser.add_argument("--only", metavar="NAME", help="with `figures`, draw just this figure")
     asked = parser.parse_args(arguments)
+    if asked.only is not None and asked.output != "figures":
+        parser.error("--only goes with `figures`.")
     try:
-        results = read_results(asked.results_folder)
+        _write(asked.output, asked.results_folder, asked.figures_folder, asked.only)
     except InputError as error:
         sys.exit(str(error))
+
+
+def _write(output: str, folder: Path, figures_folder: Path, only: str | None) -> None:
     # Each output imports its own libraries only.
-    if asked.output == "tables":
+    from boostseq.reporting.results import read_results
+
+    results = read_results(folder)
+    if output in ("tables", "all"):
         from boostseq.reporting.tables.catalogue import write_tables
 
-        write_tables(results, asked.results_folder)
-    elif asked.output == "figures":
-        from boostseq.reporting.figures.catalogue import write_figures
+        write_tables(results, folder)
+    if output in ("figures", "all"):
+        from boostseq.reporting.figures.catalogue import write_figure, write_figures
 
-        write_figures(results, asked.figures_folder)
-    else:
+        if only is None:
+            write_figures(results, figures_folder)
+        else:
+            write_figure(results, figures_folder, only)
+    if output in ("report", "all"):
         from boostseq.reporting.page import write_report
 
-        write_report(results, asked.results_folder, asked.figures_folder)
+        write_report(results, folder, figures_folder)
 
 
 if __name__ == "__main__":
+    # Searching the libraries' objects for garbage, also at exit, took a fifth of this short life.
+    gc.set_threshold(200_000)
     main()
+    gc.freeze()

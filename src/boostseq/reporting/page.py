@@ -7,8 +7,10 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boostseq.files import atomic_path
-from boostseq.reporting.figures.catalogue import StudyFigure, study_figures
-from boostseq.reporting.figures.style import save
+from boostseq.reporting.figures.catalogue import study_figures
+from boostseq.reporting.figures.fonts import fonts_for
+from boostseq.reporting.figures.style import StudyFigure, save
+from boostseq.reporting.findings import data_warnings, findings
 from boostseq.reporting.names import counted
 from boostseq.reporting.results import Results
 from boostseq.reporting.tables.catalogue import study_tables
@@ -28,7 +30,7 @@ def write_report(results: Results, folder: Path, figures_folder: Path) -> None:
     def embedded(figure: StudyFigure) -> str:
         path = figures_folder / f"{figure.name}.png"
         if not path.exists():
-            save(figure.draw, figures_folder, figure.name)
+            save(figure.draw, figures_folder, figure.name, results.names)
         return "data:image/png;base64," + b64encode(path.read_bytes()).decode()
 
     environment = Environment(
@@ -42,6 +44,9 @@ def write_report(results: Results, folder: Path, figures_folder: Path) -> None:
     environment.filters["yaml"] = _yaml_text
     page = environment.get_template("report.html").render(
         results=results,
+        findings=findings(results),
+        data_warnings=data_warnings(results),
+        font_note=fonts_for(results.names).note,
         tables=study_tables(results),
         figures=study_figures(results),
         limits=limits_across_datasets(results),

@@ -1,23 +1,30 @@
 """A study's results folder, read into memory."""
 
 import json
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
 from boostseq.csv_files import read_csv
 from boostseq.errors import InputError
-from boostseq.evaluation.measures import MEASURES
+from boostseq.evaluation.measures import DEFAULT_MEASURES, MEASURES, Measure
+from boostseq.reporting.lineup import Lineup, make_lineup
+from boostseq.reporting.selection import Selection, select_measures
 
 FORMAT_VERSION = 1
-# A sweep of seeds, or of more variants than this, is one row in the headline figures, tables and
-# tests: the mean of its variants.
-LARGE_SWEEP = 24
-HEADLINE_MEASURES = ("hamming_loss", "subset_accuracy", "example_f1")
+# The `base` of results that another tool computed. They have no costs.
+EXTERNAL = "predictions"
 TIME_MEASURES = ("fit_seconds", "predict_seconds")
+# Two sums of cost rows. `fit_seconds` includes the search, which only tuned methods have.
+_TIMES = {
+    "time": Measure("Time", False, "cost"),
+    "final_time": Measure("Time without the search", False, "cost"),
+}
 
 _TEXT_COLUMNS = {
     "metrics": ["dataset", "method", "metric"],
@@ -29,6 +36,23 @@ _TEXT_COLUMNS = {
     "folds": ["dataset"],
     "variants": ["method", "base", "sweep", "setting", "value"],
 }
+# Folders from before the experiments have no such file.
+_CONDITIONS = ["dataset", "method", "experiment", "setting", "metric"]
+
+_View = TypeVar("_View", bound=Callable[..., Any])
+
+
+def shared(view: _View) -> _View:
+    """Compute `view(results, ...)` once for each study. Callers must not change what it returns."""
+
+    @wraps(view)
+    def recalled(results: "Results", *arguments: Any, **named: Any) -> Any:
+        key = view, arguments, *named.items()
+        if key not in results.views:
+            results.views[key] = view(results, *arguments, **named)
+        return results.views[key]
+
+    return cast(_View, recalled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +69,14 @@ class Results:
     datasets: pd.DataFrame
     folds: pd.DataFrame
     variants: pd.DataFrame
+    conditions: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=[*_CONDITIONS, "fold", "value"])
+    )
+    views: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def study(self) -> dict[str, Any]:
+        return self.provenance["study"]
 
     @cached_property
     def dataset_names(self) -> list[str]:
@@ -56,45 +88,67 @@ class Results:
         return [name for name in self.dataset_names if n_folds[name] == 1]
 
     @cached_property
-    def measures(self) -> list[str]:
-        """The measures that the study holds, in their usual order."""
-        held = set(self.metrics["metric"])
-        return [name for name in MEASURES if name in held]
+    def selection(self) -> Selection:
+        held = [entry["name"] for entry in self.provenance.get("measures", [])]
+        return select_measures(self.study, held or DEFAULT_MEASURES)
 
     @cached_property
+    def measures(self) -> list[str]:
+        """The measures that the study holds, in its own order, and then the costs."""
+        held = set(self.metrics["metric"])
+        costs = [name for name, entry in MEASURES.items() if entry.kind == "cost"]
+        return [name for name in [*self.selection.held, *costs] if name in held]
+
+    @property
+    def drawable_measures(self) -> list[str]:
+        """`measures`, with those of the study that every method's gap has left without a row."""
+        return list(dict.fromkeys([*self.selection.held, *self.measures]))
+
+    @cached_property
+    def names(self) -> str:
+        """Every character of the users' text that a figure may show."""
+        texts = [*self.dataset_names, *self.members, *self.variants["method"], *self.gaps["reason"]]
+        texts += [*(self.study.get("preprocess") or ()), *self.selection.held]
+        return "".join(sorted(set("".join(texts))))
+
+    def measure(self, name: str) -> Measure:
+        """A measure's title and direction. A user's function is never imported for them."""
+        return self._descriptions[name]
+
+    @cached_property
+    def lineup(self) -> Lineup:
+        return make_lineup(self.study, self.variants)
+
+    @property
     def control(self) -> str:
         """The method that the others are tested against."""
-        return self.provenance["study"].get("control") or self.variants["method"].iloc[0]
+        return self.lineup.control
+
+    @property
+    def members(self) -> dict[str, list[str]]:
+        return self.lineup.members
+
+    @property
+    def methods(self) -> list[str]:
+        """The rows of the main figures and tables."""
+        return self.lineup.shown
 
     @property
     def per_measure_note(self) -> str:
         """A sentence on the methods that give each measure a prediction of its own, if any."""
-        settings = self.provenance["study"].get("settings", {})
+        settings = self.study.get("settings", {})
         names = ", ".join(name for name, entry in settings.items() if entry.get("per_measure"))
         return names and f"For {names}, each measure scores the label sets predicted for it."
 
     @cached_property
-    def members(self) -> dict[str, list[str]]:
-        """Each row of the headline figures and tables, with the variants that it stands for."""
-        rows: dict[str, list[str]] = {}
-        for method, row in self._row_names.items():
-            if method == self.control and row != method:
-                rows[method] = [method]
-            rows.setdefault(row, []).append(method)
-        return rows
-
-    @property
-    def methods(self) -> list[str]:
-        return list(self.members)
-
-    @cached_property
     def common_methods(self) -> list[str]:
-        """The `methods` that the study tries on every data set. Only these have a mean rank."""
-        return [m for m in self.methods if all((d, m) in self._tried for d in self.dataset_names)]
+        """The competitors that the study tries on every data set. Only these have a mean rank."""
+        competitors = self.lineup.competitors
+        return [m for m in competitors if all((d, m) in self._tried for d in self.dataset_names)]
 
     @cached_property
     def shown_gaps(self) -> pd.DataFrame:
-        """The gaps of `methods`. A large sweep has a gap wherever one of its variants has."""
+        """The gaps by row. The mean of a sweep has a gap wherever one of its variants has."""
         return self._by_row(self.gaps).drop_duplicates(["dataset", "method"])
 
     @cached_property
@@ -109,30 +163,74 @@ class Results:
         keys = ["dataset", "method", "metric", "round"]
         return rows.groupby(keys, sort=False)["value"].mean().reset_index()
 
-    def fold_values(self, measure: str, dataset: str) -> pd.DataFrame:
-        """Folds by `methods`, with NaN for a gap. The measure "time" is fit plus prediction."""
+    @shared
+    def levels(self, experiment: str) -> pd.DataFrame:
+        """The mean and deviation over folds, by measure, data set, row and level."""
+        rows = self._by_row(self.conditions[self.conditions["experiment"] == experiment])
+        keys = ["metric", "dataset", "method", "setting"]
+        folds = (
+            rows.astype({"value": float}).groupby([*keys, "fold"])["value"].agg(["mean", "size"])
+        )
+        sizes = [len(self.members[row]) for row in folds.index.get_level_values("method")]
+        whole = folds.loc[folds["size"] == sizes, "mean"]
+        return whole.groupby(keys).agg(mean="mean", deviation="std")
+
+    @shared
+    def row_values(self, measure: str, dataset: str) -> pd.DataFrame:
+        """Folds by every row of the lineup, with NaN where there is no value."""
         if measure == "time":
-            fit, predict = (self.fold_values(part, dataset) for part in TIME_MEASURES)
+            fit, predict = (self.row_values(part, dataset) for part in TIME_MEASURES)
             return fit + predict
+        if measure == "final_time":
+            total = self.row_values("time", dataset)
+            return total - self.row_values("search_seconds", dataset).reindex_like(total).fillna(0)
         if (measure, dataset) in self._fold_values:
             return self._fold_values[measure, dataset]
-        return pd.DataFrame(columns=self.methods, dtype=float)
+        return pd.DataFrame(columns=list(self.members), dtype=float)
 
+    @shared
+    def fold_values(self, measure: str, dataset: str) -> pd.DataFrame:
+        """Folds by `methods`, with NaN for a gap. The measure "time" is fit plus prediction."""
+        return self.row_values(measure, dataset)[self.methods]
+
+    @shared
     def means(self, measure: str) -> pd.DataFrame:
         """Data sets by `methods`: the mean over folds."""
-        rows = [self.fold_values(measure, name).mean() for name in self.dataset_names]
-        return pd.DataFrame(rows, index=self.dataset_names, dtype=float)
+        rows = [self.fold_values(measure, name).mean().to_numpy() for name in self.dataset_names]
+        return pd.DataFrame(rows, self.dataset_names, self.methods, float)
 
+    @shared
     def deviations(self, measure: str) -> pd.DataFrame:
         """Data sets by `methods`: the sample standard deviation over folds."""
-        rows = [self.fold_values(measure, name).std() for name in self.dataset_names]
-        return pd.DataFrame(rows, index=self.dataset_names, dtype=float)
+        rows = [self.fold_values(measure, name).std().to_numpy() for name in self.dataset_names]
+        return pd.DataFrame(rows, self.dataset_names, self.methods, float)
 
-    def absence(self, dataset: str, method: str) -> str:
-        """Say in two words why a method has no value on a data set."""
+    def is_gap(self, dataset: str, method: str) -> bool:
+        return (dataset, method) in self._statuses
+
+    def absence(self, dataset: str, method: str, measure: str = "") -> str:
+        """Say in a few words why a method has no value on a data set."""
         if (dataset, method) not in self._tried:
             return "not run"
-        return self._statuses.get((dataset, method), "undefined").replace("_", " ")
+        if self.is_gap(dataset, method):
+            return self._statuses[dataset, method].replace("_", " ")
+        if measure and self.measure(measure).kind == "cost":
+            return "not measured" if self.lineup.bases[method] == EXTERNAL else "not tuned"
+        return "undefined"
+
+    @cached_property
+    def _descriptions(self) -> dict[str, Measure]:
+        recorded = self.provenance.get("measures", [])
+        uses = Counter(entry["title"] for entry in recorded)
+        own = {
+            entry["name"]: Measure(
+                entry["title" if uses[entry["title"]] == 1 else "name"],
+                entry["higher_is_better"],
+                "custom",
+            )
+            for entry in recorded
+        }
+        return own | MEASURES | _TIMES
 
     @cached_property
     def _tried(self) -> set[tuple[str, str]]:
@@ -144,22 +242,10 @@ class Results:
         return self.shown_gaps.set_index(["dataset", "method"])["status"].to_dict()
 
     @cached_property
-    def _row_names(self) -> dict[str, str]:
-        variants = self.variants.drop_duplicates("method")
-        sizes = variants["sweep"].value_counts().drop("", errors="ignore")
-        seeds = self.variants[self.variants["setting"] == "random_state"].groupby("sweep")["value"]
-        only_seeds = (seeds.nunique().reindex(sizes.index) == sizes) & (sizes > 1)
-        averaged = set(sizes.index[(sizes > LARGE_SWEEP) | only_seeds])
-        return {
-            method: f"{sweep} (mean of {sizes[sweep]})" if sweep in averaged else method
-            for method, sweep in zip(variants["method"], variants["sweep"], strict=True)
-        }
-
-    @cached_property
     def _fold_values(self) -> dict[Any, pd.DataFrame]:
         rows = self._without_gaps(self._by_row(self.metrics))
         values = rows.groupby(["metric", "dataset", "fold", "method"])["value"].mean()
-        wide = values.unstack("method").reindex(columns=self.methods).astype(float)
+        wide = values.unstack("method").reindex(columns=list(self.members)).astype(float)
         return {key: part.droplevel([0, 1]) for key, part in wide.groupby(level=[0, 1])}
 
     def _by_row(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -185,5 +271,6 @@ def read_results(folder: str | Path) -> Results:
             f"but this boostseq reads version {FORMAT_VERSION}."
         )
     tables = {stem: read_csv(folder / f"{stem}.csv", text) for stem, text in _TEXT_COLUMNS.items()}
-    name = provenance["study"]["name"]
-    return Results(name, provenance, **tables)
+    if (folder / "conditions.csv").is_file():
+        tables["conditions"] = read_csv(folder / "conditions.csv", _CONDITIONS)
+    return Results(provenance["study"]["name"], provenance, **tables)

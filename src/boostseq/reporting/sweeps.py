@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from boostseq.reporting.results import Results
+from boostseq.reporting.results import Results, shared
 
 # More lines than this cannot be told apart in one panel.
 _MOST_CURVES = 12
@@ -55,14 +55,16 @@ class Sweep:
         return curves
 
 
+@shared
 def find_sweeps(results: Results) -> list[Sweep]:
     """The study's sweeps. A setting is swept if it differs among a sweep's variants."""
     sweeps = []
-    for name, rows in results.variants.groupby("sweep", sort=False):
+    variants = results.variants
+    for name, rows in variants[variants["sweep"] != ""].groupby("sweep", sort=False):
         wide = rows.pivot(index="method", columns="setting", values="value")
         wide = wide.loc[rows["method"].unique(), rows["setting"].unique()]
         swept = wide.loc[:, wide.nunique() > 1]
-        if name and not swept.empty:
+        if not swept.empty:
             values = {
                 method: tuple(map(json.loads, texts)) for method, *texts in swept.itertuples()
             }
@@ -84,8 +86,16 @@ def variant_values(results: Results, sweep: Sweep, measure: str) -> dict[str, pd
 
 def other_methods(results: Results, sweep: Sweep) -> list[str]:
     """The study's methods outside this sweep."""
-    return [row for row, members in results.members.items() if members[0] not in sweep.values]
+    return [row for row in results.methods if results.members[row][0] not in sweep.values]
+
+
+def level_names(results: Results, experiment: str) -> list[str]:
+    """The levels of one of `EXPERIMENTS`, as conditions.csv spells them."""
+    given = results.study.get(experiment) or []
+    return list(given) if isinstance(given, dict) else [f"{share:g}" for share in sorted(given)]
 
 
 def value_text(value: Any) -> str:
+    if isinstance(value, dict) and value.keys() == {"function"}:
+        return str(value["function"]).rpartition(".")[2]
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

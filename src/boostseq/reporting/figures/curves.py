@@ -1,58 +1,42 @@
-"""Measures along a swept setting, and along the rounds of boosting."""
+"""Measures along a swept setting, along the levels of an experiment, and along boosting rounds."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from boostseq.evaluation.measures import MEASURES
-from boostseq.reporting.figures import style
-from boostseq.reporting.names import shorten
+from boostseq.reporting.figures import sheet, style
+from boostseq.reporting.names import shorten, slug
 from boostseq.reporting.results import Results
-from boostseq.reporting.sweeps import Sweep, is_number, value_text, variant_values
+from boostseq.reporting.selection import EXPERIMENTS
+from boostseq.reporting.sweeps import (
+    Sweep,
+    find_sweeps,
+    is_number,
+    level_names,
+    value_text,
+    variant_values,
+)
 
-_SWEEP_MEASURES = ("hamming_loss", "subset_accuracy")
-_ROUND_MEASURES = (*_SWEEP_MEASURES, "ranking_loss")
-
-
-def _curve_figure(measures: list[str], datasets: list[str], names: list[str], key: str) -> Figure:
-    n_blocks, n_columns = style.panel_shape(len(datasets))
-    width = min(style.WIDTH, 1.8 + 2.4 * n_columns)
-    labels = [shorten(name, 56) for name in names]
-    legend_columns = max(1, int(width / (0.65 + 0.058 * max(map(len, labels)))))
-    legend_height = 0.15 * -(-len(names) // legend_columns)
-    figure = Figure(figsize=(width, 0.65 + legend_height + 1.55 * n_blocks * len(measures)))
-    entries = [Line2D([], [], label=label, **_line(i)) for i, label in enumerate(labels)]
-    figure.legend(
-        handles=entries, loc="outside upper center", ncols=legend_columns, handlelength=3, title=key
-    )
-    return figure
+# The bands of more curves than this hide each other.
+_MOST_BANDS = 8
 
 
-def _panels(
-    figure: Figure, measures: list[str], datasets: list[str]
-) -> Iterator[tuple[Axes, str, str]]:
-    """A row per measure and a column per data set, wrapped into blocks."""
-    n_blocks, n_columns = style.panel_shape(len(datasets))
-    grid = figure.add_gridspec(n_blocks * len(measures), n_columns)
-    for row, measure in enumerate(measures):
-        for number, dataset in enumerate(datasets):
-            block, column = divmod(number, n_columns)
-            axes = figure.add_subplot(grid[block * len(measures) + row, column])
-            axes.set_title("" if row else shorten(dataset, 80 // n_columns))
-            axes.set_ylabel("" if column else MEASURES[measure].title)
-            axes.grid(axis="y")
-            style.few_ticks(axes.yaxis)
-            yield axes, measure, dataset
+class _Point(NamedTuple):
+    place: Any
+    mean: float
+    deviation: float = np.nan
 
 
-def _line(number: int) -> dict[str, Any]:
-    colour, marker, line = style.look(number)
-    return {"color": colour, "marker": marker, "linestyle": line, "markersize": 2.8}
+# By measure and data set, the points of each curve.
+_Curves = dict[tuple[str, str], dict[str, list[_Point]]]
 
 
 def _numeric_axis(axes: Axes, places: list[float]) -> None:
@@ -61,61 +45,153 @@ def _numeric_axis(axes: Axes, places: list[float]) -> None:
     steps = [after - before for before, after in pairwise(places)]
     if steps and places[0] > 0 and places[-1] >= 30 * places[0] and steps[-1] > 2 * steps[0]:
         style.log_x(axes, places)
+    elif 0 < len(places) <= 4 and min(steps, default=0) >= (places[-1] - places[0]) / 5:
+        axes.set_xticks(places, [f"{place:g}" for place in places])
     else:
-        style.few_ticks(axes.xaxis, 3)
+        style.few_ticks(axes.xaxis, 4)
 
 
-def sweep_figure(results: Results, sweeps: list[Sweep]) -> Figure:
-    """The curves of all `sweeps` of one setting: the mean and its deviation over folds."""
-    curves = [(sweep, name, places) for sweep in sweeps for name, places in sweep.curves().items()]
-    places = [place for *_, curve in curves for place in curve.values()]
-    numeric, texts = all(map(is_number, places)), list(dict.fromkeys(map(value_text, places)))
-    measures = list(_SWEEP_MEASURES)
-    values = {(s.name, m): variant_values(results, s, m) for s in sweeps for m in measures}
-    datasets = [d for d in results.dataset_names if any(d in ran for ran in values.values())]
-    figure = _curve_figure(
-        measures, datasets, [name for _, name, _ in curves], "Mean ± SD over folds"
+def _looks(results: Results, names: list[str]) -> dict[str, dict[str, Any]]:
+    others = [name for name in names if name != results.control]
+    looks = {name: style.look(number) for number, name in enumerate(others)}
+    return {
+        name: dict(zip(("color", "marker", "linestyle"), look, strict=True), markersize=2.8)
+        for name in names
+        for look in [looks.get(name, style.CONTROL_LOOK)]
+    }
+
+
+def _draw_curves(
+    axes: Axes, curves: dict[str, list[_Point]], looks: dict[str, dict[str, Any]], texts: list[str]
+) -> None:
+    """Lines along numbers, or with `texts` a group of points at each of those."""
+    for name, points in curves.items():
+        placed = [(texts.index(value_text(at)) if texts else at, *rest) for at, *rest in points]
+        x, mean, deviation = np.array(sorted(placed), dtype=float).reshape(-1, 3).T
+        look = looks[name]
+        if texts:
+            shift = 0.6 * ((list(looks).index(name) + 0.5) / len(looks) - 0.5)
+            apart: dict[str, Any] = look | {"linestyle": ""}
+            axes.errorbar(x + shift, mean, deviation, **apart)
+            continue
+        if len(looks) <= _MOST_BANDS and np.isfinite(deviation).any():
+            low, high = mean - deviation, mean + deviation
+            axes.fill_between(x, low, high, color=look["color"], alpha=0.1, linewidth=0)
+        axes.plot(x, mean, markevery=1 + len(x) // 12, **look)
+
+
+def _curve_figure(
+    results: Results, curves: _Curves, names: list[str], measures: Sequence[str], label: str
+) -> Figure:
+    """A row per measure and a column per data set, wrapped into blocks."""
+    ran = {dataset for (_, dataset), own in curves.items() if own}
+    datasets = [name for name in results.dataset_names if name in ran] or results.dataset_names
+    points = [point for own in curves.values() for curve in own.values() for point in curve]
+    places = [point.place for point in points]
+    texts = [] if all(map(is_number, places)) else list(dict.fromkeys(map(value_text, places)))
+    ticks, looks = [shorten(text, 16) for text in texts], _looks(results, names)
+    has_spread = any(np.isfinite(point.deviation) for point in points)
+    spread = " ± SD" * (has_spread and bool(texts or len(names) <= _MOST_BANDS))
+    n_blocks, n_columns = style.panel_shape(len(datasets))
+    figure, cells = sheet.sheet(
+        *(min(style.WIDTH, 2.2 + 2.2 * n_columns), [1.3] * n_blocks * len(measures), n_columns),
+        left=sheet.TICKS_WIDTH + sheet.LABEL_HEIGHT + 0.1,
+        between=sheet.TICKS_WIDTH,
+        below=sheet.TICKS_HEIGHT - 0.05 + 0.65 * sheet.text_width(ticks, 6.5),
+        legend=[Line2D([], [], label=shorten(name, 56), **looks[name]) for name in names],
+        handle=0.28,
+        label=shorten(label, 60),
+        notes=[f"Mean{spread} over folds."],
     )
-    for axes, measure, dataset in _panels(figure, measures, datasets):
-        for number, (sweep, _, curve) in enumerate(curves):
-            if (folds := values[sweep.name, measure].get(dataset)) is None:
-                continue
-            at = {v: p if numeric else texts.index(value_text(p)) for v, p in curve.items()}
-            variants = sorted(at, key=at.__getitem__)
-            x, line = np.array([at[variant] for variant in variants]), _line(number)
-            mean, deviation = folds[variants].mean(), folds[variants].std()
-            if numeric:
-                low, high = mean - deviation, mean + deviation
-                axes.fill_between(x, low, high, color=line["color"], alpha=0.1, linewidth=0)
-                axes.plot(x, mean, **line)
+    for row, measure in enumerate(measures):
+        y_label = textwrap.fill(results.measure(measure).title, 24, max_lines=2, placeholder="…")
+        for number, dataset in enumerate(datasets):
+            block, column = divmod(number, n_columns)
+            place = cells[(block * len(measures) + row) * n_columns + column]
+            title = "" if row else shorten(dataset, 80 // n_columns)
+            axes = sheet.panel(figure, place, title, "" if column else y_label)
+            axes.grid(axis="y")
+            style.few_ticks(axes.yaxis)
+            own = curves.get((measure, dataset), {})
+            _draw_curves(axes, own, looks, texts)
+            if texts:
+                turn = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+                axes.set_xticks(range(len(texts)), ticks, minor=False, **turn)
+                axes.set_xlim(-0.5, len(texts) - 0.5)
             else:
-                shift = 0.5 * ((number + 0.5) / len(curves) - 0.5)
-                line["linestyle"] = ""
-                axes.errorbar(x + shift, mean, deviation, **line)
-        if numeric:
-            _numeric_axis(axes, places)
-        else:
-            names = [shorten(text, 16) for text in texts]
-            axes.set_xticks(
-                range(len(texts)), names, rotation=40, ha="right", rotation_mode="anchor"
-            )
-            axes.set_xlim(-0.5, len(texts) - 0.5)
-    figure.supxlabel(str(sweeps[0].axis))
+                _numeric_axis(axes, places)
+            if not any(np.isfinite(point.mean) for curve in own.values() for point in curve):
+                axes.set_yticks([])
+                axes.text(0.5, 0.5, "no result", transform=axes.transAxes, ha="center")
     return figure
 
 
-def rounds_figure(results: Results) -> Figure:
+def with_each_measure(
+    results: Results, name: str, title: str, draw: Callable[..., Figure]
+) -> Iterator[style.StudyFigure]:
+    """The figure `draw()`, and on request `draw(measure)` for any one measure."""
+    yield style.StudyFigure(name, title, draw)
+    for measure in results.drawable_measures:
+        yield style.StudyFigure(f"{name}_{measure}", title, partial(draw, measure), unasked=False)
+
+
+def find_sweep_figures(results: Results) -> Iterator[style.StudyFigure]:
+    by_axis: dict[str, list[Sweep]] = {}
+    for sweep in find_sweeps(results):
+        if sweep.axis and results.metrics["method"].isin(sweep.values).any():
+            by_axis.setdefault(sweep.axis, []).append(sweep)
+    for axis, sweeps in by_axis.items():
+        draw = partial(sweep_figure, results, sweeps)
+        yield from with_each_measure(results, f"sweep_{slug(axis)}", f"Measures by {axis}", draw)
+
+
+def sweep_figure(results: Results, sweeps: list[Sweep], measure: str = "") -> Figure:
+    """The curves of all `sweeps` of one setting: the mean and its deviation over folds."""
+    measures, curves = [measure] if measure else results.selection.plotted, _Curves()
+    for sweep in sweeps:
+        for name in measures:
+            for dataset, folds in variant_values(results, sweep, name).items():
+                means, deviations = folds.mean(), folds.std()
+                curves.setdefault((name, dataset), {}).update(
+                    (curve, [_Point(at, means[v], deviations[v]) for v, at in places.items()])
+                    for curve, places in sweep.curves().items()
+                )
+    names = [name for sweep in sweeps for name in sweep.curves()]
+    return _curve_figure(results, curves, names, measures, str(sweeps[0].axis))
+
+
+def _gathered(points: pd.DataFrame, methods: Sequence[str]) -> tuple[_Curves, list[str]]:
+    """From rows of measure, data set, method and a point: the curves, and whose they are."""
+    curves = _Curves()
+    for measure, dataset, method, *point in points.itertuples(index=False):
+        if method in methods:
+            curves.setdefault((measure, dataset), {}).setdefault(method, []).append(_Point(*point))
+    return curves, [method for method in methods if any(method in own for own in curves.values())]
+
+
+def experiment_figure(results: Results, experiment: str, measure: str = "") -> Figure:
+    """Every method along the levels of one of `EXPERIMENTS`."""
+    measures = [measure] if measure else results.selection.plotted
+    points, levels = results.levels(experiment).reset_index(), level_names(results, experiment)
+    points = points[points["metric"].isin(measures)]
+    points = points.sort_values("setting", key=lambda names: names.map(levels.index))
+    if not isinstance(results.study[experiment], dict):
+        points = points.astype({"setting": float})
+    curves, methods = _gathered(points, [*results.methods, *results.lineup.unranked])
+    return _curve_figure(results, curves, methods, measures, EXPERIMENTS[experiment])
+
+
+def find_rounds_figures(results: Results) -> Iterator[style.StudyFigure]:
+    if len(results.stages) and len(results.shown_stages):
+        draw = partial(rounds_figure, results)
+        yield from with_each_measure(results, "rounds", "Measures by round", draw)
+
+
+def rounds_figure(results: Results, measure: str = "") -> Figure:
     """The staged methods after each number of rounds: the mean over folds."""
-    stages = results.shown_stages
-    measures = [name for name in _ROUND_MEASURES if name in set(stages["metric"])]
-    datasets = [name for name in results.dataset_names if name in set(stages["dataset"])]
-    methods = [name for name in results.methods if name in set(stages["method"])]
-    figure = _curve_figure(measures, datasets, methods, "Mean over folds")
-    for axes, measure, dataset in _panels(figure, measures, datasets):
-        own = stages[(stages["metric"] == measure) & (stages["dataset"] == dataset)]
-        for method, curve in own.sort_values("round").groupby("method"):
-            line = _line(methods.index(method))
-            axes.plot(curve["round"], curve["value"], markevery=0.2, **line)
-        _numeric_axis(axes, list(own["round"]))
-    figure.supxlabel("Rounds of boosting")
-    return figure
+    further = [] if results.study.get("measures") else ["ranking_loss"]
+    measures = [measure] if measure else [*results.selection.plotted, *further]
+    points = results.shown_stages[["metric", "dataset", "method", "round", "value"]].dropna()
+    measures = [name for name in measures if name in set(points["metric"])] or measures
+    curves, methods = _gathered(points[points["metric"].isin(measures)], list(results.members))
+    return _curve_figure(results, curves, methods, measures, "Rounds of boosting")

@@ -9,18 +9,25 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
-from boostseq.evaluation.measures import MEASURES
 from boostseq.reporting.figures import style
-from boostseq.reporting.figures.families import family_legend, family_look, method_families
+from boostseq.reporting.figures.families import (
+    addition_notes,
+    family_legend,
+    family_look,
+    method_families,
+    method_labels,
+)
+from boostseq.reporting.figures.sheet import MARGIN, panel, sheet, text_width
 from boostseq.reporting.names import shorten
-from boostseq.reporting.ranks import direction
+from boostseq.reporting.ranks import direction, places
 from boostseq.reporting.results import Results
 
-TIME_TITLE = "CPU seconds per fold, fit and prediction (log scale)"
 # Below the clock's resolution a time reads as zero, which a log scale cannot show.
 SHORTEST_TIME = 1e-4
 _MOST_FOOTNOTES = 8
+_NAME_SIZE, _NAME_LENGTH = 6.5, 44
 _RING: dict[str, Any] = {
     "color": "k",
     "marker": "o",
@@ -30,44 +37,57 @@ _RING: dict[str, Any] = {
     "ls": "",
 }
 _FOLD: dict[str, Any] = {"color": "#999999", "marker": "|", "ms": 4.5, "mew": 0.5, "ls": ""}
+_SEARCH: dict[str, Any] = {"color": "k", "marker": ">", "ms": 3.5, "mfc": "w", "mew": 0.6, "ls": ""}
+
+
+def time_figure(results: Results) -> Figure:
+    """The time of the final fit and prediction, and from there an arrow that adds the search."""
+    return measure_figure(results, "final_time")
 
 
 def measure_figure(results: Results, measure: str) -> Figure:
-    """Draw `measure`, or "time", with its mean, deviation and folds."""
-    methods, datasets = results.methods, results.dataset_names
-    families = method_families(results)
-    reasons = list(dict.fromkeys(results.shown_gaps["reason"]))
-    n_rows, n_columns = shape = style.panel_shape(len(datasets))
+    """Draw `measure` with its mean, deviation and folds."""
+    datasets, families = results.dataset_names, method_families(results)
+    names = [shorten(name, _NAME_LENGTH) for name in method_labels(results).values()]
+    gaps = results.shown_gaps[results.shown_gaps["method"].isin(results.methods)]
+    reasons = list(dict.fromkeys(gaps["reason"]))
+    n_rows, n_columns = style.panel_shape(len(datasets))
     width = min(style.WIDTH, 2.4 + 2.4 * n_columns)
-    footnotes = _footnotes(reasons, width)
-    row_height = 0.135 if len(methods) > 10 else 0.19
-    footer = 0.22 + 0.1 * len(footnotes)
-    height = n_rows * (0.5 + row_height * max(len(methods), 2)) + 0.3 + footer
-    figure = Figure(figsize=(width, height))
-    figure.set_layout_engine("constrained", rect=(0, footer / height, 1, 1 - footer / height))
-
-    for number, axes in enumerate(style.panel_grid(figure, len(datasets), shape)):
-        values = results.fold_values(measure, datasets[number])
-        draw_rows(axes, methods, named=number % n_columns == 0)
-        _draw_values(
-            axes, values, measure, families, most_ticks=4 if n_columns > 3 else 9 - n_columns
-        )
-        _draw_gaps(axes, results, datasets[number], values, reasons)
-        axes.set_title(shorten(datasets[number], 80 // n_columns))
-
-    title = TIME_TITLE if measure == "time" else f"{MEASURES[measure].title} ({direction(measure)})"
-    figure.text(0.55, (footer - 0.02) / height, title, size=8, ha="center", va="top")
-    figure.text(0.01, 0.03 / height, "\n".join(footnotes), size=6, color=style.GREY, va="bottom")
-    entries = [*family_legend(families), *_key(results, measure)]
-    figure.legend(
-        handles=entries,
-        loc="outside upper center",
-        ncols=len(entries) if n_columns > 1 else 4,
-        handletextpad=0.3,
-        columnspacing=1.0,
-        handlelength=1.4,
+    row_height = 0.135 if len(names) > 10 or n_rows > 3 else 0.19
+    figure, cells = sheet(
+        *(width, [row_height * max(len(names), 2)] * n_rows, n_columns),
+        left=text_width(names, _NAME_SIZE) + 2 * MARGIN,
+        between=0.2,
+        legend=[*family_legend(families), *_key(results, measure)],
+        label=_axis_title(results, measure),
+        notes=_footnotes(reasons, width) + addition_notes(results),
     )
+    room = cells[0][2] * width
+    for number, (dataset, place) in enumerate(zip(datasets, cells, strict=False)):
+        axes = panel(figure, place, shorten(dataset, max(8, int(15 * room))))
+        draw_rows(axes, names, named=number % n_columns == 0)
+        _draw_values(axes, results, measure, dataset, families, int(np.clip(3.2 * room, 2, 8)))
+        own = gaps[gaps["dataset"] == dataset]
+        marks = {gap.method: f" [{reasons.index(gap.reason) + 1}]" for gap in own.itertuples()}
+        for row, (method, mean) in enumerate(results.means(measure).loc[dataset].items()):
+            if np.isnan(mean):
+                text = results.absence(dataset, method, measure) + marks.get(method, "")
+                across = axes.get_yaxis_transform()
+                axes.text(
+                    0.5, row, text, transform=across, size=6, ha="center", va="center_baseline"
+                )
     return figure
+
+
+def _is_time(results: Results, measure: str) -> bool:
+    return results.measure(measure).kind == "cost" and measure != "peak_memory_mb"
+
+
+def _axis_title(results: Results, measure: str) -> str:
+    if measure == "final_time":
+        fit = "final fit" if "search_seconds" in results.measures else "fit"
+        return f"CPU seconds per fold, {fit} and prediction (log scale)"
+    return f"{results.measure(measure).title} ({direction(results.measure(measure))})"
 
 
 def _footnotes(reasons: list[str], width: float) -> list[str]:
@@ -85,64 +105,73 @@ def _footnotes(reasons: list[str], width: float) -> list[str]:
 def draw_rows(axes: Axes, names: list[str], *, named: bool) -> None:
     """Make the y axis a list of names from the top down, with a stripe behind every other one."""
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.set_yticks(range(len(names) * named), [shorten(name, 44) for name in names] * named)
-    axes.tick_params(axis="y", length=0)
+    axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
+    across = axes.get_yaxis_transform()
+    # Plain texts, since a tick costs five artists.
+    beside = offset_copy(across, axes.get_figure(), x=-3, units="points")  # type: ignore[arg-type]
+    for row, name in enumerate(names if named else []):
+        text = shorten(name, _NAME_LENGTH)
+        axes.text(0, row, text, transform=beside, size=_NAME_SIZE, ha="right", va="center_baseline")
     corners = np.array([(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)])
     stripes = [corners + np.array([0, row]) for row in range(0, len(names), 2)]
-    across = axes.get_yaxis_transform()
     band = PolyCollection(stripes, facecolors="#f2f2f2", transform=across, zorder=0)
     axes.add_collection(band, autolim=False)
 
 
+def _draw_spans(axes: Axes, rows: Any, low: Any, high: Any, **look: Any) -> None:
+    breaks = np.full(len(rows), np.nan)
+    axes.plot(np.c_[low, high, breaks].ravel(), np.repeat(rows, 3), solid_capstyle="butt", **look)
+
+
 def _draw_values(
-    axes: Axes, values: pd.DataFrame, measure: str, families: dict[str, str], most_ticks: int
+    axes: Axes, results: Results, measure: str, dataset: str, families: dict[str, str], ticks: int
 ) -> None:
-    if measure == "time":
-        values = values.clip(lower=SHORTEST_TIME)
-    means, deviations = values.mean().to_numpy(float), values.std().to_numpy(float)
-    rows = np.arange(len(means))
-    if np.isnan(means).all():
+    table, is_time = results.fold_values(measure, dataset), _is_time(results, measure)
+    values = table.to_numpy(float)
+    if not np.isfinite(values).any():
         axes.set_xticks([])
         return
-    low, high = means - deviations, means + deviations
-    if measure == "time":  # One deviation may reach below zero, and so off a log scale.
-        low, high = values.min().to_numpy(float), values.max().to_numpy(float)
-    if len(values) > 1:
-        fold_rows = np.tile(rows, len(values))
-        axes.plot(values.to_numpy().ravel(), fold_rows, **_FOLD)
-    for family in dict.fromkeys(families.values()):
-        own = np.array([families[method] == family for method in values])
-        colour, marker, _ = family_look(family)
-        axes.hlines(rows[own], low[own], high[own], color=colour, linewidth=1, zorder=3)
-        axes.plot(means[own], rows[own], color=colour, marker=marker, linestyle="", zorder=4)
-    if measure == "time":
-        style.log_x(axes, [values.min().min(), values.max().max()], most_ticks - 1)
+    means, rows = results.means(measure).loc[dataset].to_numpy(), np.arange(values.shape[1])
+    if is_time:  # One deviation may reach below zero, and so off a log scale.
+        values, means = values.clip(min=SHORTEST_TIME), means.clip(min=SHORTEST_TIME)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        totals = _draw_search(axes, results, dataset, means) if measure == "final_time" else []
+        style.log_x(axes, [*values[np.isfinite(values)], *totals], ticks - 1 + (ticks < 4))
     else:
-        style.few_ticks(axes.xaxis, most_ticks)
+        deviations = results.deviations(measure).loc[dataset].to_numpy()
+        low, high = means - deviations, means + deviations
+        style.few_ticks(axes.xaxis, ticks)
         axes.margins(x=0.08)
-    highest = measure != "time" and MEASURES[measure].higher_is_better
-    best = np.isclose(means, np.nanmax(means) if highest else np.nanmin(means), rtol=0, atol=1e-12)
+    if len(values) > 1:
+        axes.plot(values.ravel(), np.tile(rows, len(values)), **_FOLD)
+    for family in dict.fromkeys(families.values()):
+        own = np.array([families[method] == family for method in table])
+        colour, marker, _ = family_look(family)
+        _draw_spans(axes, rows[own], low[own], high[own], color=colour, linewidth=1, zorder=3)
+        axes.plot(means[own], rows[own], color=colour, marker=marker, linestyle="", zorder=4)
+    ranks: pd.Series = places(results, measure).loc[dataset]
+    best = (ranks == ranks.min()).to_numpy() & (ranks.count() > 1)
     axes.plot(means[best], rows[best], zorder=5, **_RING)
 
 
-def _draw_gaps(
-    axes: Axes, results: Results, dataset: str, values: pd.DataFrame, reasons: list[str]
-) -> None:
-    gaps = results.shown_gaps[results.shown_gaps["dataset"] == dataset]
-    numbers = {gap.method: reasons.index(gap.reason) + 1 for gap in gaps.itertuples()}
-    for row, (method, missing) in enumerate(values.isna().all().items()):
-        if missing:
-            mark = f" [{numbers[method]}]" if method in numbers else ""
-            text, across = results.absence(dataset, method) + mark, axes.get_yaxis_transform()
-            axes.text(0.5, row, text, transform=across, size=6, ha="center", va="center_baseline")
+def _draw_search(axes: Axes, results: Results, dataset: str, finals: Any) -> list[float]:
+    tuned = results.means("search_seconds").loc[dataset].notna().to_numpy()
+    totals = results.means("time").loc[dataset].to_numpy()[tuned].clip(min=SHORTEST_TIME)
+    if tuned.any():
+        rows = np.flatnonzero(tuned)
+        _draw_spans(axes, rows, finals[tuned], totals, color="k", linewidth=0.5, linestyle=":")
+        axes.plot(totals, rows, zorder=3.5, **_SEARCH)
+    return list(totals)
 
 
 def _key(results: Results, measure: str) -> list[Line2D]:
-    key = [Line2D([], [], label="best", **_RING)]
-    if results.folds["fold"].nunique() > 1:
+    key = [Line2D([], [], label="best", **_RING)] * (len(results.lineup.competitors) > 1)
+    if results.single_fold_datasets != results.dataset_names:
         key.append(Line2D([], [], label="folds", **_FOLD))
-        bar = "mean and range" if measure == "time" else "mean ± SD"
+        bar = "mean and range" if _is_time(results, measure) else "mean ± SD"
         key.append(Line2D([], [], color="black", linewidth=1, label=bar))
+    if measure == "final_time" and "search_seconds" in results.measures:
+        key.append(Line2D([], [], label="with the search", **_SEARCH))
     return key

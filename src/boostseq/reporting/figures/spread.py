@@ -1,48 +1,59 @@
 """A sweep with no axis, such as label orders: its spread against the spread over folds."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from boostseq.evaluation.measures import MEASURES
 from boostseq.reporting.figures import style
+from boostseq.reporting.figures.curves import with_each_measure
 from boostseq.reporting.figures.measures import draw_rows
-from boostseq.reporting.names import shorten
+from boostseq.reporting.names import shorten, slug
 from boostseq.reporting.ranks import direction
 from boostseq.reporting.results import Results
-from boostseq.reporting.sweeps import Sweep, other_methods, variant_values
+from boostseq.reporting.sweeps import Sweep, find_sweeps, other_methods, variant_values
 
-_MEASURES = ("hamming_loss", "subset_accuracy")
 _CLOUDS = ["variants, mean of folds", "variants, in one fold", "folds, of one variant"]
 
 
-def spread_figure(results: Results, sweep: Sweep) -> Figure:
+def find_spread_figures(results: Results) -> Iterator[style.StudyFigure]:
+    for sweep in find_sweeps(results):
+        if not sweep.axis and results.metrics["method"].isin(sweep.values).any():
+            name, draw = f"spread_{slug(sweep.name)}", partial(spread_figure, results, sweep)
+            yield from with_each_measure(results, name, f"Spread of {sweep.name}", draw)
+
+
+def spread_figure(results: Results, sweep: Sweep, only: str = "") -> Figure:
     """A row of panels per data set: three clouds of the sweep, then the study's other methods."""
-    values = {measure: variant_values(results, sweep, measure) for measure in _MEASURES}
-    means = {name: results.means(name)[other_methods(results, sweep)] for name in _MEASURES}
-    others = {
-        name: list(means[_MEASURES[0]].loc[name].dropna().index) for name in values[_MEASURES[0]]
-    }
+    measures = [only] if only else results.selection.plotted[:2]
+    values = {measure: variant_values(results, sweep, measure) for measure in measures}
+    means = {name: results.means(name)[other_methods(results, sweep)] for name in measures}
+    ran = variant_values(results, sweep, results.selection.held[0])
+    has_value = pd.concat(means.values()).groupby(level=0).count() > 0
+    others = {name: list(has_value.columns[has_value.loc[name]]) for name in ran}
     heights = [0.5 + 0.15 * (len(_CLOUDS) + len(methods)) for methods in others.values()]
-    figure = Figure(figsize=(style.WIDTH, 0.9 + sum(heights)))
-    grid = figure.add_gridspec(len(others), len(_MEASURES), height_ratios=heights)
+    figure = Figure(figsize=(style.WIDTH, 0.7 + sum(heights)), layout="constrained")
+    grid = figure.add_gridspec(len(others), len(measures), height_ratios=heights)
     for row, (dataset, methods) in enumerate(others.items()):
-        for column, measure in enumerate(_MEASURES):
-            axes, folds = figure.add_subplot(grid[row, column]), values[measure][dataset]
-            clouds = _CLOUDS if len(folds) > 1 else _CLOUDS[:1]
+        for column, measure in enumerate(measures):
+            axes, folds = figure.add_subplot(grid[row, column]), values[measure].get(dataset)
+            clouds = _CLOUDS if len(ran[dataset]) > 1 else _CLOUDS[:1]
             draw_rows(axes, [*clouds, *methods], named=column == 0)
-            _draw_clouds(axes, folds, len(clouds))
+            if folds is not None and folds.notna().any(axis=None):
+                _draw_clouds(axes, folds, len(clouds))
             marked = means[measure].loc[dataset, methods]
             axes.plot(marked, len(clouds) + np.arange(len(methods)), "D", color=style.COLOURS[0])
             style.few_ticks(axes.xaxis, 5)
             axes.set_title(shorten(dataset))
             if row == len(others) - 1:
-                axes.set_xlabel(f"{MEASURES[measure].title} ({direction(measure)})")
+                entry = results.measure(measure)
+                axes.set_xlabel(f"{entry.title} ({direction(entry)})")
     varied = shorten(", ".join(sweep.settings))
-    figure.suptitle(f"{shorten(sweep.name)}: {len(sweep.values)} variants by {varied}")
     figure.supxlabel(
-        "The band holds the middle 90% of the variants' means. "
+        f"The band holds the middle 90% of the means of {len(sweep.values)} variants by {varied}.\n"
         "The single fold and the single variant are the median ones.",
         size=7,
     )

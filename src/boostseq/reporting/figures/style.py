@@ -1,7 +1,9 @@
 """The look that all figures share, and how they are saved."""
 
 import math
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from boostseq.files import atomic_path
+from boostseq.reporting.figures.fonts import fonts_for
 
 # Inches: the text width of a two-column paper.
 WIDTH = 7.2
@@ -30,9 +33,9 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "figure.titlesize": 9,
     "figure.labelsize": 8,
-    "figure.constrained_layout.use": True,
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
     "grid.color": "#dddddd",
     "grid.linewidth": 0.5,
     "legend.frameon": False,
@@ -41,7 +44,7 @@ _STYLE: Any = {
     "xtick.labelsize": 6.5,
     "ytick.labelsize": 6.5,
     "savefig.dpi": 200,
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "savefig.bbox": "standard",
     "text.parse_math": False,  # a name such as $a$ is text
     "text.usetex": False,
 }
@@ -53,6 +56,18 @@ class Look(NamedTuple):
     line: str
 
 
+CONTROL_LOOK = Look("#7B2FBE", "p", "-")
+
+
+class StudyFigure(NamedTuple):
+    """`name` is the stem of the figure's files. Nothing is drawn until `draw` is called."""
+
+    name: str
+    title: str
+    draw: Callable[[], Figure]
+    unasked: bool = True
+
+
 def look(number: int) -> Look:
     """The look of a figure's n-th series. The first 56 all differ."""
     return Look(*(options[number % len(options)] for options in (COLOURS, MARKERS, LINES)))
@@ -62,11 +77,6 @@ def panel_shape(n_panels: int, most_columns: int = PANELS_PER_ROW) -> tuple[int,
     """Rows and columns that hold the panels, with rows about equally full."""
     n_rows = math.ceil(n_panels / most_columns)
     return n_rows, math.ceil(n_panels / n_rows)
-
-
-def panel_grid(figure: Figure, n_panels: int, shape: tuple[int, int]) -> list[Axes]:
-    grid = figure.add_gridspec(*shape)
-    return [figure.add_subplot(grid[number]) for number in range(n_panels)]
 
 
 def few_ticks(axis: Axis, most: int = 4) -> None:
@@ -87,24 +97,31 @@ def log_x(axes: Axes, values: Sequence[float], most_ticks: int = 4) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 
-def styled() -> Any:
-    """A context in which figures are drawn and saved."""
-    return matplotlib.rc_context(_STYLE)
+@contextmanager
+def styled(names: str = "") -> Iterator[None]:
+    """A context in which figures are drawn and saved. `names` is the users' text in them."""
+    fonts = fonts_for(names)
+    # Publishers refuse the default font type, 3, so it is used only where a font needs it.
+    with (
+        matplotlib.rc_context(
+            _STYLE | {"font.family": fonts.families, "pdf.fonttype": fonts.pdf_type}
+        ),
+        warnings.catch_warnings(),
+    ):
+        if fonts.note:
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
 
 
-def save(draw: Callable[[], Figure], folder: Path, name: str) -> None:
+def save(draw: Callable[[], Figure], folder: Path, name: str, names: str = "") -> None:
     """Draw a figure and write it as PNG and PDF. The same data gives the same bytes."""
-    with styled():
+    with styled(names):
         figure = draw()
-        freeze_layout(figure)
-        for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
-            with atomic_path(folder / (name + suffix)) as partial:
-                figure.savefig(partial, metadata=metadata)
-
-
-def freeze_layout(figure: Figure) -> None:
-    """Lay the figure out once. Otherwise each saved format is drawn twice."""
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        # Lay the figure out once. Otherwise each saved format is drawn twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
             figure.set_layout_engine(None)
+        with atomic_path(folder / f"{name}.png") as partial:
+            figure.savefig(partial, pil_kwargs={"compress_level": 3})
+        with atomic_path(folder / f"{name}.pdf") as partial:
+            figure.savefig(partial, metadata={"CreationDate": None})

@@ -4,24 +4,29 @@ from pathlib import Path
 
 from boostseq.csv_files import write_csv
 from boostseq.reporting.ranks import summary
-from boostseq.reporting.results import Results
+from boostseq.reporting.results import Results, shared
+from boostseq.reporting.selection import EXPERIMENTS
 from boostseq.reporting.tables import comparisons, measures, study, sweeps
 from boostseq.reporting.tables.formats import write_table
 from boostseq.reporting.tables.table import Table
 
 
+@shared
 def study_tables(results: Results) -> dict[str, list[Table]]:
     """The tables that have rows."""
     tested = comparisons.quality_measures(results)
     sections = {
         "ranking": [measures.ranking_table(results)],
+        "unranked": [measures.unranked_table(results)],
         "datasets": [study.datasets_table(results)],
         "measures": [measures.measure_table(results, name) for name in results.measures],
         "friedman": [comparisons.friedman_table(results)],
         "control": [comparisons.control_table(results, name) for name in tested],
+        "wilcoxon": [comparisons.wilcoxon_table(results, name) for name in tested],
         "t_tests": [comparisons.t_test_table(results, name) for name in tested],
         "pareto": [measures.pareto_table(results)],
         "sweeps": list(sweeps.sweep_tables(results)),
+        "experiments": [sweeps.experiment_table(results, name) for name in EXPERIMENTS],
         "rounds": [sweeps.rounds_table(results)],
         "labels": [study.label_errors_table(results, name) for name in results.dataset_names],
         "gaps": [study.gaps_table(results)],

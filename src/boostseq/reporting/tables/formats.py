@@ -6,7 +6,7 @@ from pathlib import Path
 
 from boostseq.csv_files import write_csv
 from boostseq.files import atomic_path
-from boostseq.reporting.tables.table import Table
+from boostseq.reporting.tables.table import ADDITION, BETTER, WORSE, Table
 
 # An underscore between two letters or digits means nothing in CommonMark.
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])")
@@ -21,6 +21,9 @@ _LATEX_SIGNS = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "±": r"$\pm$",
+        BETTER: r"$\circ$",
+        WORSE: r"$\bullet$",
+        ADDITION: r"$^\dagger$",
     }
 )
 
@@ -33,25 +36,32 @@ def _latex_text(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX_SIGNS)
 
 
-def _body(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+def _body(table: Table, escape: Callable[[str], str], bold: str, mark: str) -> list[list[str]]:
     return [
-        [bold % escape(cell.text) if cell.strong else escape(cell.text) for cell in row]
+        [
+            (bold % escape(cell.text) if cell.strong else escape(cell.text))
+            + (cell.mark and mark % escape(cell.mark))
+            for cell in row
+        ]
         for row in table.rows
     ]
 
 
 def to_markdown(table: Table) -> str:
+    table = table.as_shown()
     header = [_markdown_text(title) for title in table.header]
     rule = ["--:" if numeric else "---" for numeric in table.numeric_columns]
-    lines = [
-        f"| {' | '.join(row)} |" for row in [header, rule, *_body(table, _markdown_text, "**%s**")]
-    ]
+    body = _body(table, _markdown_text, "**%s**", " %s")
+    lines = [f"| {' | '.join(row)} |" for row in [header, rule, *body]]
     blocks = [f"### {_markdown_text(table.title)}", "\n".join(lines), _markdown_text(table.note)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def to_latex(table: Table) -> str:
     """A `tabular` for `\\input`, which needs the booktabs package. The caption is the author's."""
+    table = table.as_shown()
+    # A mark hangs beside its column, so that the numbers stay aligned.
+    body = _body(table, _latex_text, r"\textbf{%s}", r"\rlap{%s}")
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric_columns)
     lines = [
         "% " + " ".join(f"{table.title}. {table.note}".split()),
@@ -59,7 +69,7 @@ def to_latex(table: Table) -> str:
         r"\toprule",
         " & ".join(map(_latex_text, table.header)) + r" \\",
         r"\midrule",
-        *(" & ".join(row) + r" \\" for row in _body(table, _latex_text, r"\textbf{%s}")),
+        *(" & ".join(row) + r" \\" for row in body),
         r"\bottomrule",
         r"\end{tabular}",
     ]

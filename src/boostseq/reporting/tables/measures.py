@@ -1,111 +1,198 @@
 """Tables of the measures: means, deviations and ranks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from boostseq.evaluation.measures import MEASURES
-from boostseq.reporting.names import counted
+from boostseq.reporting.duels import fold_duels, rivals
+from boostseq.reporting.names import counted, in_sentence, listed
 from boostseq.reporting.ranks import (
     ALL_SETS,
-    PARETO_MEASURES,
+    deciding_measures,
     direction,
+    front_on,
     overall_order,
-    pareto_front,
-    rank,
+    places,
     ranks_by_scope,
 )
-from boostseq.reporting.results import HEADLINE_MEASURES, Results
-from boostseq.reporting.tables.table import Cell, Table, cell, decimals, make_table
+from boostseq.reporting.results import Results, shared
+from boostseq.reporting.tables.table import (
+    ADDITION,
+    BETTER,
+    WORSE,
+    Cell,
+    Table,
+    cell,
+    decimals,
+    has_datasets_as_rows,
+    make_table,
+    number_text,
+    value_pattern,
+)
 
 RANKING_ORDER = "Best first, by mean rank on Hamming loss, subset accuracy and example F1."
+
+
+def ranking_order(results: Results) -> str:
+    """A sentence on the order of `ranking_table`."""
+    if not results.lineup.competitors:
+        return "In the study's order: variants of a sweep are not ranked."
+    titles = [in_sentence(results.measure(name).title) for name in deciding_measures(results)]
+    return f"Best first, by mean rank on {listed(titles, len(titles))}."
+
+
+def _lineup_note(results: Results) -> str:
+    lineup = results.lineup
+    twins = [f" {twin} is {original} and counts once." for twin, original in lineup.twins.items()]
+    return "".join(twins) + f" {ADDITION} is not in the talk." * bool(lineup.additions)
 
 
 def _mean_rank_note(results: Results) -> str:
     gaps = " A gap ranks last; the sets without gaps are also ranked alone."
     partial = " Mean ranks are among the methods that the study tries on every set."
-    return gaps * (len(results.gaps) > 0) + partial * (results.common_methods != results.methods)
+    is_partial = results.common_methods != results.lineup.competitors
+    return gaps * (len(results.gaps) > 0) + partial * is_partial
 
 
 def _mean_ranks(results: Results, measure: str) -> Iterator[tuple[str, dict[str, Cell]]]:
     for scope, ranks in ranks_by_scope(results, measure).items():
-        means = ranks.mean().reindex(results.methods)
-        cells = {name: cell(x, ".2f", strong=x == means.min()) for name, x in means.items()}
+        means = ranks.mean().reindex(results.methods).astype(float)
+        best = means.min() if means.count() > 1 else math.nan
+        cells = {name: cell(x, ".2f", strong=x == best) for name, x in means.items()}
         yield "" if scope == ALL_SETS else f", {counted(len(ranks), 'set')} without gaps", cells
 
 
-def _result_cells(results: Results, measure: str) -> dict[str, dict[str, Cell]]:
-    means, deviations = results.means(measure), results.deviations(measure)
-    ranks = rank(means, measure).where(means.notna())
-    columns: dict[str, dict[str, Cell]] = {}
-    for dataset in results.dataset_names:
-        is_cost = MEASURES[measure].kind == "cost"
-        best, largest = ranks.loc[dataset].min(), means.loc[dataset].max()
-        columns[dataset] = {}
-        for method in results.methods:
-            mean, deviation, place = (t.at[dataset, method] for t in (means, deviations, ranks))
-            # Costs span orders of magnitude, so a column cannot share its decimal places.
-            places = decimals(mean if is_cost else largest)
-            spread = "" if math.isnan(deviation) else f" ± {deviation:.{places}f}"
-            text = f"{mean:.{places}f}{spread} ({place:g})"
-            columns[dataset][method] = Cell(
-                results.absence(dataset, method) if math.isnan(mean) else text,
-                {"mean": mean, "deviation": deviation, "rank": place},
-                strong=place == best,
-            )
-    return columns
+@shared
+def _result_cells(results: Results, measure: str, dataset: str) -> dict[str, Cell]:
+    means, deviations = (
+        results.means(measure).loc[dataset],
+        results.deviations(measure).loc[dataset],
+    )
+    ranks = places(results, measure).loc[dataset]
+    is_cost, contested = results.measure(measure).kind == "cost", ranks.count() > 1
+    best = ranks.min() if contested else math.nan
+    pattern = value_pattern(results) or f".{decimals(means.abs().max())}f"
+    cells = {}
+    for method, mean, deviation, place in zip(means.index, means, deviations, ranks, strict=True):
+        # Costs span orders of magnitude, so a column cannot share its decimal places.
+        text = mean_text(mean, deviation, f".{decimals(mean)}f" if is_cost else pattern)
+        text += f" ({place:g})" if contested and not math.isnan(place) else ""
+        cells[method] = Cell(
+            results.absence(dataset, method, measure) if math.isnan(mean) else text,
+            {"mean": mean, "deviation": deviation, "rank": place},
+            strong=place == best,
+        )
+    return cells
 
 
-def _by_method(methods: list[str], columns: list[tuple[str, dict[str, Cell]]]) -> tuple[list, list]:
-    header = ["method", *(title for title, _ in columns)]
-    return header, [[method, *(cells[method] for _, cells in columns)] for method in methods]
+def _marked_cells(results: Results, measure: str, dataset: str) -> dict[str, Cell]:
+    cells = dict(_result_cells(results, measure, dataset))
+    if results.measure(measure).kind != "cost":
+        for method, duel in fold_duels(results, measure, dataset, results.control).items():
+            if duel.verdict:
+                cells[method] = replace(cells[method], mark=BETTER if duel.verdict > 0 else WORSE)
+    return cells
+
+
+def _by_method(
+    results: Results, methods: Iterable[str], columns: list[tuple[str, dict[str, Cell]]]
+) -> tuple[list[str], list[list[Cell]]]:
+    marks = dict.fromkeys(results.lineup.additions, ADDITION)
+    rows = [
+        [Cell(name, {"": name}, mark=marks.get(name, "")), *(cells[name] for _, cells in columns)]
+        for name in methods
+    ]
+    return ["method", *(title for title, _ in columns)], rows
 
 
 def measure_table(results: Results, measure: str) -> Table:
     """One measure: methods by data sets, with the mean ranks if there are several sets."""
-    columns = list(_result_cells(results, measure).items())
-    note = f"Mean ± standard deviation over folds (rank); {direction(measure)}."
-    if len(columns) > 1:
+    entry = results.measure(measure)
+    columns = [(name, _marked_cells(results, measure, name)) for name in results.dataset_names]
+    note = f"Mean ± standard deviation over folds (rank); {direction(entry)}."
+    has_folds = results.single_fold_datasets != results.dataset_names
+    if entry.kind != "cost" and has_folds and rivals(results, results.control):
+        note += (
+            f" {BETTER} is significantly better than {results.control} and {WORSE} significantly "
+            "worse, by the corrected t-test with Holm's correction."
+        )
+    if len(columns) > 1 and len(results.common_methods) > 1:
         columns += [(f"mean rank{scope}", cells) for scope, cells in _mean_ranks(results, measure)]
         note += _mean_rank_note(results)
-    return make_table(measure, MEASURES[measure].title, *_by_method(results.methods, columns), note)
+    note += _lineup_note(results)
+    table = make_table(measure, entry.title, *_by_method(results, results.methods, columns), note)
+    return replace(table, turned=has_datasets_as_rows(results))
 
 
 def ranking_table(results: Results) -> Table:
     """The methods, best first: their values on a single data set, or else their mean ranks."""
-    measures = [*HEADLINE_MEASURES, "average_precision", "fit_seconds"]
-    note = RANKING_ORDER
+    further = [] if results.study.get("measures") else ["average_precision"]
+    measures = [*results.selection.headline, *further, "fit_seconds"]
+    titles = {name: results.measure(name).title for name in measures}
+    note = ranking_order(results)
     if len(results.dataset_names) == 1:
         dataset = results.dataset_names[0]
-        columns = [(MEASURES[m].title, _result_cells(results, m)[dataset]) for m in measures]
+        columns = [(titles[name], _result_cells(results, name, dataset)) for name in measures]
         note += " Mean ± standard deviation over folds (rank)."
     else:
         columns = [
-            (MEASURES[measure].title.partition(" (")[0] + scope, cells)
+            (titles[measure].partition(" (")[0] + scope, cells)
             for measure in measures
             for scope, cells in _mean_ranks(results, measure)
         ]
         note += " Each number is a mean rank over the data sets; 1 is best."
         note += _mean_rank_note(results)
-    return make_table("ranking", "Ranking", *_by_method(overall_order(results), columns), note)
+    layout = _by_method(results, overall_order(results), columns)
+    return make_table("ranking", "Ranking", *layout, note + _lineup_note(results))
+
+
+def unranked_table(results: Results) -> Table:
+    """The methods that `ranked` leaves out, such as ablations, below the control."""
+    measures, unranked = results.selection.headline, results.lineup.unranked
+    rows = [
+        [
+            dataset,
+            method,
+            *(
+                summary_cell(results.row_values(name, dataset)[method], value_pattern(results))
+                for name in measures
+            ),
+        ]
+        for dataset in results.dataset_names
+        for method in [results.control, *unranked] * bool(unranked)
+    ]
+    header = ["data set", "method", *(results.measure(name).title for name in measures)]
+    note = f"Mean ± standard deviation over folds. The control is {results.control}."
+    return make_table("unranked", "Methods outside the ranking", header, rows, note)
 
 
 def pareto_table(results: Results) -> Table:
-    seconds = results.means("time")
+    seconds, pattern = results.means("time"), value_pattern(results)
     rows = [
-        [MEASURES[measure].title, dataset, method, seconds.at[dataset, method], values[method]]
-        for measure in PARETO_MEASURES
-        for dataset, values in results.means(measure).iterrows()
-        for method in pareto_front(seconds.loc[dataset], values, measure)
+        [
+            *(results.measure(measure).title, dataset, method, seconds.at[dataset, method]),
+            cell(results.means(measure).at[dataset, method], pattern),
+        ]
+        for measure in results.selection.plotted
+        for dataset in results.dataset_names
+        for method in front_on(results, measure, dataset)
     ]
     header = ["measure", "data set", "method", "CPU seconds", "mean"]
     note = "No other method is both as fast and as good as these. Fastest first."
     return make_table("pareto_front", "Pareto front", header, rows, note)
 
 
-def summary_cell(values: pd.Series) -> Cell:
+def mean_text(mean: float, deviation: float, pattern: str) -> str:
+    spread = "" if math.isnan(deviation) else f" ± {number_text(deviation, pattern)}"
+    return number_text(mean, pattern) + spread
+
+
+def mean_cell(mean: float, deviation: float, pattern: str) -> Cell:
+    return Cell(mean_text(mean, deviation, pattern), {"mean": mean, "deviation": deviation})
+
+
+def summary_cell(values: pd.Series, pattern: str = "") -> Cell:
     """The mean and deviation of one value per fold."""
-    mean, deviation = values.mean(), values.std()
-    spread = "" if math.isnan(deviation) else f" ± {cell(deviation).text}"
-    return Cell(cell(mean).text + spread, {"mean": mean, "deviation": deviation})
+    return mean_cell(values.mean(), values.std(), pattern)

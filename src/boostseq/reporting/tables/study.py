@@ -57,17 +57,22 @@ def label_errors_table(results: Results, dataset: str) -> Table:
     """Labels by methods, the label with most errors first."""
     errors = results.shown_label_errors[results.shown_label_errors["dataset"] == dataset]
     ran = set(errors["method"])
-    methods = [method for method in results.methods if method in ran]
+    methods = [method for method in [*results.methods, *results.lineup.unranked] if method in ran]
     rows = []
     if methods:
         wide = errors.pivot(index="label", columns="method")
         positives, negatives = wide["false_positives"][methods], wide["false_negatives"][methods]
         wrong = positives + negatives
-        for label in wrong.mean(axis=1).sort_values(ascending=False, kind="stable").index:
-            n_rows, n_true = (wide.at[label, (key, methods[0])] for key in ("rows", "positives"))
-            best = wrong.loc[label].min()
-            counts = zip(positives.loc[label], negatives.loc[label], strict=True)
-            cells = [_error_cell(n_rows, *pair, best) for pair in counts]
+        order = wrong.mean(axis=1).sort_values(ascending=False, kind="stable").index
+        sizes = [wide[key][methods[0]] for key in ("rows", "positives")]
+        competes = [method in results.lineup.competitors for method in methods]
+        parts = (*sizes, wrong.loc[:, competes].min(axis=1), positives, negatives)
+        columns = (part.loc[order].to_numpy() for part in parts)
+        for label, n_rows, n_true, best, *counts in zip(order, *columns, strict=True):
+            cells = [
+                _error_cell(n_rows, extra, missed, best if ranked else math.nan)
+                for ranked, extra, missed in zip(competes, *counts, strict=True)
+            ]
             rows.append([label, int(n_true), *cells])
     note = "Share of test rows wrong (false positives/false negatives), summed over folds."
     header = ["label", "positives", *methods]

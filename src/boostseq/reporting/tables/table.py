@@ -2,11 +2,17 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
+
+from boostseq.reporting.results import Results
+
+# Marks that follow a cell's text.
+BETTER, WORSE, ADDITION = "○", "●", "†"
+_MOST_DATASET_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,7 @@ class Cell:
     text: str
     values: Mapping[str, Any]
     strong: bool = False
+    mark: str = ""
 
     @property
     def number(self) -> float | None:
@@ -28,13 +35,24 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is the stem of the table's files, and `note` says how to read it."""
+    """`name` is the stem of the table's files, and `note` says how to read it.
+
+    A reader sees a `turned` table with its columns, the data sets, as rows. Its CSV never turns.
+    """
 
     name: str
     title: str
     header: Sequence[str]
     rows: list[list[Cell]] = field(repr=False)
     note: str = ""
+    turned: bool = False
+
+    def as_shown(self) -> "Table":
+        if not self.turned:
+            return self
+        header = ["data set", *(row[0].text + row[0].mark for row in self.rows)]
+        _, *columns = zip(map(cell, self.header), *self.rows, strict=True)
+        return replace(self, header=header, rows=list(map(list, columns)), turned=False)
 
     @property
     def numeric_columns(self) -> list[bool]:
@@ -51,6 +69,17 @@ class Table:
         ]
         values = [[value for cell in row for value in cell.values.values()] for row in self.rows]
         return pd.DataFrame(values, columns=columns)
+
+
+def has_datasets_as_rows(results: Results) -> bool:
+    """As the study's `table_rows` says, or else if that makes a wide table narrower."""
+    is_wide = len(results.dataset_names) > max(len(results.methods), _MOST_DATASET_COLUMNS)
+    return (results.study.get("table_rows") or ("datasets" if is_wide else "")) == "datasets"
+
+
+def value_pattern(results: Results) -> str:
+    """The format of a measure's values under the study's `digits`, if it has that key."""
+    return "" if (digits := results.study.get("digits")) is None else f".{digits}f"
 
 
 def number_text(value: float, pattern: str = "") -> str:

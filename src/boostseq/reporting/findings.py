@@ -1,0 +1,137 @@
+"""What a study found, in plain sentences. A lead that the tests do not bear out is called a tie."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from boostseq.evaluation.significance import rank_distance
+from boostseq.reporting.duels import dataset_duels, fold_duels, gains, rivals
+from boostseq.reporting.names import counted, in_sentence, listed
+from boostseq.reporting.ranks import ALL_SETS, places, ranks_by_scope
+from boostseq.reporting.results import Results
+from boostseq.reporting.sweeps import find_sweeps
+from boostseq.reporting.tables.table import number_text, value_pattern
+
+
+def _verb(names: list[str], one: str, several: str) -> str:
+    return f"{listed(names)} {one if len(names) == 1 else several}"
+
+
+def _standing(tied: list[str], worse: list[str], test: str) -> str:
+    if not tied:
+        return f" {_verb(worse, 'is', 'are')} significantly worse by {test}." if worse else ""
+    rest = f", and {_verb(worse, 'is', 'are')} significantly worse" if worse else ""
+    return f" By {test}, {_verb(tied, 'ties', 'tie')} for the lead{rest}."
+
+
+def _leader_on(results: Results, measure: str, dataset: str) -> str:
+    title = in_sentence(results.measure(measure).title)
+    order = places(results, measure).loc[dataset].dropna().sort_values(kind="stable")
+    leaders = list(order.index[order == order.iloc[0]])
+    value = number_text(results.means(measure).at[dataset, leaders[0]], value_pattern(results))
+    if len(order) == 1:
+        return f"On {dataset}, only {leaders[0]} has a value of {title}: {value}."
+    opening = f"On {dataset}, {_verb(leaders, 'has', 'share')} the best {title}, {value}."
+    duels = fold_duels(results, measure, dataset, leaders[0])
+    others = [name for name in order.index[len(leaders) :] if not math.isnan(duels[name].p)]
+    if len(order) > len(leaders) and not others:
+        return f"{opening} One fold cannot show whether that lead is significant."
+    worse = [name for name in others if duels[name].verdict < 0]
+    return opening + _standing([n for n in others if n not in worse], worse, "the corrected t-test")
+
+
+def _leader(results: Results, measure: str) -> Iterator[str]:
+    title = in_sentence(results.measure(measure).title)
+    ranks = ranks_by_scope(results, measure)[ALL_SETS]
+    if min(ranks.shape) < 2:
+        datasets = places(results, measure).dropna(how="all").index
+        yield from (_leader_on(results, measure, dataset) for dataset in datasets)
+        if datasets.empty:
+            yield f"No method has a value of {title}."
+        return
+    means = ranks.mean().sort_values(kind="stable")
+    leaders = list(means.index[means == means.iloc[0]])
+    opening = (
+        f"Over {len(ranks)} data sets, {_verb(leaders, 'has', 'share')} the best mean rank on "
+        f"{title}, {means.iloc[0]:.2f} among {len(means)} methods."
+    )
+    if math.isinf(distance := rank_distance(ranks)):
+        yield f"{opening} Friedman's test finds no significant difference, so all count as tied."
+        return
+    others = list(means.index[len(leaders) :])
+    worse = [name for name in others if means[name] - means.iloc[0] > distance]
+    test = "Nemenyi's test" if len(means) > 2 else "the sign test"
+    yield opening + _standing([name for name in others if name not in worse], worse, test)
+
+
+def _control(results: Results, measure: str) -> Iterator[str]:
+    control, title = results.control, in_sentence(results.measure(measure).title)
+    verdicts = Counter(
+        duel.verdict
+        for dataset in results.dataset_names
+        for duel in fold_duels(results, measure, dataset, control).values()
+        if not math.isnan(duel.p)
+    )
+    if not verdicts:
+        return
+    several = len(results.dataset_names) > 1
+    sentence = (
+        f"On {title}, the control {control} significantly wins {verdicts[-1]}, ties {verdicts[0]} "
+        f"and significantly loses {verdicts[1]} of its {counted(verdicts.total(), 'comparison')} "
+        f"with another method{' on one data set' * several}."
+    )
+    if several and gains(results, measure).count().max() > 1:
+        duels = dataset_duels(results, measure)
+        for verdict, word in ((1, "better"), (-1, "worse")):
+            if names := [name for name, duel in duels.items() if duel.verdict == verdict]:
+                sentence += f" Across the sets, Wilcoxon's test finds {listed(names)} {word}."
+    yield sentence
+
+
+def _time(results: Results) -> Iterator[str]:
+    seconds = results.means("time")[results.lineup.competitors].dropna(how="all")
+    seconds = seconds.dropna(axis=1).mean().sort_values(kind="stable")
+    if len(seconds) > 1:
+        ends = [f"{name} ({number_text(s)})" for name, s in seconds.iloc[[0, -1]].items()]
+        search = ", search included" * ("search_seconds" in results.measures)
+        over = " and averaged over the data sets" * (len(results.dataset_names) > 1)
+        gaps = " of those without a gap" * (len(results.shown_gaps) > 0)
+        yield (
+            f"In CPU seconds per fold{over}{search}, the fastest method{gaps} is {ends[0]} and "
+            f"the slowest is {ends[1]}."
+        )
+
+
+def _who_competes(results: Results) -> Iterator[str]:
+    lineup = results.lineup
+    if gaps := [f"{gap.method} on {gap.dataset}" for gap in results.shown_gaps.itertuples()]:
+        yield f"There is no result for {listed(gaps)}."
+    for twin, original in lineup.twins.items():
+        yield f"{twin} is the same model as {original}, so ranks and tests count the two once."
+    idle = [s.name for s in find_sweeps(results) if not s.values.keys() <= set(lineup.competitors)]
+    if idle:
+        yield (
+            f"The variants of {listed(idle)} are compared under Sweeps, and are not all ranked: "
+            "the test folds would pick the best. The study's key `ranked` says who competes."
+        )
+    if lineup.unranked:
+        yield f"The study leaves {listed(lineup.unranked)} out of the ranks and tests."
+    if lineup.additions:
+        yield f"{_verb(lineup.additions, 'is an addition', 'are additions')} to the talk's methods."
+
+
+def findings(results: Results) -> list[str]:
+    """The leaders on each headline measure, the control's record, the time, and who is left out."""
+    measures = results.selection.headline if results.lineup.competitors else []
+    tested = measures if rivals(results, results.control) else []
+    return [
+        *(sentence for measure in measures for sentence in _leader(results, measure)),
+        *(sentence for measure in tested for sentence in _control(results, measure)),
+        *_time(results),
+        *_who_competes(results),
+    ]
+
+
+def data_warnings(results: Results) -> list[str]:
+    by_dataset = results.provenance.get("data_warnings", {})
+    return [f"{name}: {text}" for name, texts in by_dataset.items() for text in texts]
