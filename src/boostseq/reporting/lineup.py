@@ -71,13 +71,22 @@ def _twins(
     return twins
 
 
+def _named_control(study: dict[str, Any], sweeps: dict[str, str]) -> str | None:
+    """The control that the user named. A sweep that merely comes first does not enter a variant."""
+    lead = (study.get("ranked") or [None])[0]
+    first = next((v for v, sweep in sweeps.items() if lead in (None, v, sweep)), None)
+    # Older folders do not say whether their control was named or is the default.
+    return study.get(
+        "named_control", None if study.get("control") == first else study.get("control")
+    )
+
+
 def make_lineup(study: dict[str, Any], variants: pd.DataFrame) -> Lineup:
     """Read the lineup from a study's keys and the rows of its variants.csv."""
     ranked = study.get("ranked") or []
     sweeps = dict(zip(variants["method"], variants["sweep"], strict=True))
     means = _mean_rows(variants, ranked)
-    # A control that nobody named is the first competitor, and never just a sweep's first variant.
-    named = study.get("named_control", study.get("control"))
+    named = _named_control(study, sweeps)
     if named in sweeps.values() and named not in means:
         named = study["control"]
 
