@@ -105,21 +105,16 @@ def test_without_bins_every_threshold_is_tried():
 
 
 @pytest.mark.parametrize("real_votes", [True, False])
-@pytest.mark.parametrize("n_rows", [50, 15_000], ids=["one-chunk", "three-chunks"])
+@pytest.mark.parametrize("n_rows", [50, 11_000], ids=["one-chunk", "three-chunks"])
 def test_screened_gains_stay_within_their_bound(n_rows, real_votes):
     rng = np.random.default_rng(0)
     X = np.hstack([rng.normal(size=(n_rows, 16)), rng.integers(1, 4, (n_rows, 2))])
     Y = (X[:, :17] + rng.normal(size=(n_rows, 17)) > 1).astype(np.int8)
-    Y[np.arange(n_rows) % 3 > 0, 16] = 0
     binned, columns = bin_features(X), np.arange(18)
     with label_threads.Threads(1) as threads:
         weights = LabelWeights(Y, *np.exp(3 * rng.normal(size=(2, n_rows))), threads)
-    # The first sixteen labels are summed with the absent ones, and the last apart.
-    assert weights.rare.is_rare.tolist() == [False, True]
     rows, (rough, exact) = label_screening.sort_rows(binned), np.zeros((2, len(binned.thresholds)))
-    label_screening.screen_gains(
-        binned, rows, columns, weights.rounded, weights.rare, real_votes, rough
-    )
+    label_screening.screen_gains(binned, rows, columns, weights.rounded, real_votes, rough)
     histograms = np.zeros((2, 255, 8))
     find_gains(binned, columns, weights.blocks, weights.totals, real_votes, histograms, exact)
     bounds = np.repeat(label_screening.error_bounds(rows), binned.n_bins - 1)

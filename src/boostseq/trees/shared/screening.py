@@ -2,24 +2,23 @@
 
 Sixteen labels go side by side, and rows sorted by bin are summed in registers. Only numbers of
 one sign are ever added, which bounds the error: the screen changes the time of a search, never
-its result. Where few rows have any of the sixteen labels, the weights of present labels are added
-apart, which halves the work on all other rows.
+its result.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from boostseq.arrays import Array, Floats, Labels
+from boostseq.arrays import Array, Floats
 from boostseq.kernels.compilation import kernel, lean_kernel
-from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store, total, where_less
+from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, splat, store, total
 from boostseq.trees.binning import MAX_DENSE_BINS, BinnedFeatures
-from boostseq.trees.shared.histograms import by_sign, side_gains, sum_rows
+from boostseq.trees.shared.histograms import side_gains, sum_rows
 
 # Rounded weights are this many times the true ones, so that nothing of weight underflows.
 SCALE = 2.0**40
 # A chunk's weights for sixteen labels fit a cache of 512 KiB, and serve several columns there.
-_CHUNK_ROWS = 7000
+_CHUNK_ROWS = 5000
 _COLUMNS_PER_VISIT = 64
 
 
@@ -28,22 +27,6 @@ class SortedRows(NamedTuple):
 
     rows: Array  # uint16, counted from the start of the chunk
     bin_starts: Array  # uint16
-
-
-class RareRows(NamedTuple):
-    """By block of sixteen labels: if few rows have any of them, those rows."""
-
-    is_rare: Array
-    starts: Array
-    rows: Array  # uint32
-
-
-def find_rare_rows(Y: Labels) -> RareRows:
-    has_any = np.maximum.reduceat(Y, np.arange(0, Y.shape[1], 2 * WIDTH), axis=1).T
-    counts = np.count_nonzero(has_any, axis=1)
-    is_rare = counts <= min(len(Y) // 2, _CHUNK_ROWS)
-    rows = np.nonzero(has_any[is_rare])[1].astype(np.uint32)
-    return RareRows(is_rare, np.append(0, np.cumsum(counts * is_rare)), rows)
 
 
 def sort_rows(binned: BinnedFeatures) -> SortedRows:
@@ -60,22 +43,21 @@ def error_bounds(sorted_rows: SortedRows) -> Floats:
     A sum is off by at most 2**-24 of itself per addition that a weight goes through. Z and r
     inherit that share of the total weight, 1.
     """
-    bin_sizes = np.diff(sorted_rows.bin_starts[:, :, :-1]).sum(axis=1, dtype=np.int64)
-    # One running sum takes the rows of a bin within a chunk, or those among the `RareRows`.
-    longest_sums = np.minimum(bin_sizes.max(axis=1), _CHUNK_ROWS)
-    n_roundings = longest_sums + float(sorted_rows.rows.shape[1] + MAX_DENSE_BINS + 16)
+    fullest_bins = np.diff(sorted_rows.bin_starts[:, :, :-1]).max(axis=(1, 2))
+    n_roundings = fullest_bins + float(sorted_rows.rows.shape[1] + MAX_DENSE_BINS + 16)
     return 1.01 * 2.0**-24 * n_roundings
 
 
 def screen_gains(
     binned: BinnedFeatures, sorted_rows: SortedRows, columns: Array, rounded: Array,
-    rare: RareRows, real_votes: bool, gains: Floats,
+    real_votes: bool, gains: Floats,
 ) -> None:  # fmt: skip
     """Write approximate gains of the dense `columns`, laid out like the thresholds."""
     at_once = 1 if sorted_rows.rows.shape[1] == 1 else max(1, min(_COLUMNS_PER_VISIT, len(columns)))
     histograms = aligned_zeros(at_once, MAX_DENSE_BINS, 2, 2 * WIDTH, dtype=np.float32)
     high_gains = aligned_zeros(MAX_DENSE_BINS, 2 * WIDTH, dtype=np.float32)
-    _screen(binned, sorted_rows, columns, rounded, rare, real_votes, histograms, high_gains, gains)
+    starts, slots = binned.threshold_starts, binned.dense_slots
+    _screen(starts, slots, sorted_rows, columns, rounded, real_votes, histograms, high_gains, gains)
 
 
 @kernel
@@ -97,30 +79,17 @@ def _counting_sort(dense_bins: Array, rows: Array, bin_starts: Array) -> None:
 
 @lean_kernel
 def _fill(
-    weights: Array, rows: Array, bin_starts: Array, n_bins: int, is_first: bool, only_absent: bool,
-    histogram: Array,
-) -> None:  # fmt: skip
-    zero = splat(np.float32(0))
+    weights: Array, rows: Array, bin_starts: Array, n_bins: int, is_first: bool, histogram: Array
+) -> None:
     for bin in range(n_bins):
-        present = absent = zero
-        if only_absent:
-            for index in range(np.uint64(bin_starts[bin]), np.uint64(bin_starts[bin + 1])):
-                signed = load(weights, (rows[index], 0))
-                absent = absent - where_less(signed, zero, signed, zero)
-        else:
-            present, absent = sum_rows(weights, rows, bin_starts[bin], bin_starts[bin + 1], zero)
+        present, absent = sum_rows(
+            weights, rows, bin_starts[bin], bin_starts[bin + 1], splat(np.float32(0))
+        )
         if not is_first:
             present += load(histogram, (bin, 0, 0))
             absent += load(histogram, (bin, 1, 0))
         store(histogram, (bin, 0, 0), present)
         store(histogram, (bin, 1, 0), absent)
-
-
-@lean_kernel
-def _add_present(weights: Array, rows: Array, bins: Array, histogram: Array) -> None:
-    for row in rows:
-        present = by_sign(load(weights, (row, 0)))[0]
-        store(histogram, (bins[row], 0, 0), load(histogram, (bins[row], 0, 0)) + present)
 
 
 @lean_kernel
@@ -140,18 +109,13 @@ def _add_gains(histogram: Array, real_votes: bool, high_gains: Array, gains: Flo
 
 @lean_kernel
 def _screen(
-    binned: BinnedFeatures, sorted_rows: SortedRows, columns: Array, rounded: Array, rare: RareRows,
+    starts: Array, slots: Array, sorted_rows: SortedRows, columns: Array, rounded: Array,
     real_votes: bool, histograms: Array, high_gains: Array, gains: Floats,
 ) -> None:  # fmt: skip
-    starts, slots = binned.threshold_starts, binned.dense_slots
     _, n_chunks, size = sorted_rows.rows.shape
     for column in columns:
         gains[starts[column] : starts[column + 1]] = 0
     for block in range(len(rounded)):
-        is_rare, listed = (
-            rare.is_rare[block],
-            rare.rows[rare.starts[block] : rare.starts[block + 1]],
-        )
         for first in range(0, len(columns), len(histograms)):
             group = columns[first : first + len(histograms)]
             for chunk in range(n_chunks):
@@ -160,9 +124,7 @@ def _screen(
                     rows = sorted_rows.rows[slots[column], chunk]
                     bin_starts = sorted_rows.bin_starts[slots[column], chunk]
                     n_bins = starts[column + 1] - starts[column] + 1
-                    _fill(weights, rows, bin_starts, n_bins, chunk == 0, is_rare, histograms[place])
+                    _fill(weights, rows, bin_starts, n_bins, chunk == 0, histograms[place])
             for place, column in enumerate(group):
-                bins = binned.dense_bins[slots[column]]
-                _add_present(rounded[block], listed, bins, histograms[place])
                 own_gains = gains[starts[column] : starts[column + 1]]
                 _add_gains(histograms[place], real_votes, high_gains, own_gains)

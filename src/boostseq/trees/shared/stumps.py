@@ -62,9 +62,7 @@ class StumpSearch:
         binned, rows, gains = self._binned, self._sorted_rows, self._gains
 
         def screen(share: Array) -> None:
-            screen_gains(
-                binned, rows, share, weights.rounded, weights.rare, self._real_votes, gains
-            )
+            screen_gains(binned, rows, share, weights.rounded, self._real_votes, gains)
 
         self._threads.run(screen, self._dense_shares)
         best: Floats = np.maximum.reduceat(gains, binned.threshold_starts[self._columns])

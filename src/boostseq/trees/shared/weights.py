@@ -6,14 +6,14 @@ from boostseq.arrays import Array, Floats, Labels
 from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, padded, splat, store, total
 from boostseq.trees.shared.histograms import by_sign
-from boostseq.trees.shared.screening import SCALE, find_rare_rows
+from boostseq.trees.shared.screening import SCALE
 from boostseq.trees.shared.threads import Threads
 
 
 class LabelWeights:
     """Weights that sum to 1, in the forms that the searches read.
 
-    `blocks` and their `totals` are for `histograms`; `rounded` and `rare` for `screening`.
+    `blocks` and their `totals` are for `histograms`, and `rounded` for `screening`.
     `sides` arguments give each row's side of a stump, 0 or 1. Sums and factors have the shape
     (sides, states, labels), where the label is present in state 0 and absent in state 1.
     """
@@ -25,7 +25,6 @@ class LabelWeights:
         self.blocks = aligned_zeros(n_blocks, n_rows, WIDTH)
         self.totals = aligned_zeros(n_blocks, 2, WIDTH)
         self.rounded = aligned_zeros((n_blocks + 1) // 2, n_rows, 2 * WIDTH, dtype=np.float32)
-        self.rare = find_rare_rows(Y)
         self._threads, self._ones = threads, np.ones((n_rows, 2))
         self._shares = threads.share(np.arange(n_blocks), np.full(n_blocks, n_rows))
         for block, first in zip(self.blocks, range(0, self.n_labels, WIDTH), strict=True):
