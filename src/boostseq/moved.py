@@ -10,6 +10,11 @@ from typing import Any
 # A released module, and the modules that hold its names today. Both count from `boostseq.`.
 _TABLE = {
     "compilation": "kernels.compilation",
+    "data.column_lookup": "data.columns.lookup data.names",
+    "data.remote_files": "data.catalogue",
+    "experiment.machine": "experiment.jobs.machine",
+    "experiment.plan": "experiment.planning.plan",
+    "experiment.variants": "experiment.study.variants",
     "lanes": "kernels.vectors",
     "methods.extensions": "methods.joint",
     "methods.extensions.joint": "methods.joint.joint",

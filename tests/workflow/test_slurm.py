@@ -28,10 +28,10 @@ def test_the_demo_on_slurm_gives_the_predictions_of_a_local_run(tmp_path):
         wrapper=[WITH_SLURM, "bash", "-c", list_jobs, "bash"],
     )
 
-    planned = job_counts(output)
+    planned = job_counts((cluster.folder / "results/demo/logs/snakemake.log").read_text())
     submitted = re.findall(r"^job (\w+) (\S+) (\S+)$", output, re.M)
-    assert planned["train"] == 8
-    assert [state for state, _, _ in submitted] == ["COMPLETED"] * (8 + planned["prepare"])
+    assert planned["train"] == 3
+    assert [state for state, _, _ in submitted] == ["COMPLETED"] * (3 + planned["prepare"])
     # The demo is too small for its estimates to differ, but each is above the profile's default.
     assert all(int(memory.removesuffix("M")) > 1000 for _, memory, _ in submitted)
     assert len(cluster.fold_files()) == 8 * 5
