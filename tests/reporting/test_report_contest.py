@@ -175,9 +175,12 @@ def test_findings_call_a_lead_a_tie_unless_the_tests_bear_it_out(made):
     assert said("abcd", value=noisy)[:2] == [
         "On scene, b has the best Hamming loss, 0.1000. By the corrected t-test, c ties for the "
         "lead, and a and d are significantly worse.",
-        "On Hamming loss, the control a significantly wins 1, ties 1 and significantly loses 1 of "
-        "its 3 comparisons with another method.",
+        "Against each other method, the control a wins 1, ties 1 and loses 1 on Hamming loss. "
+        "Only a significant difference counts as a win or a loss.",
     ]
+    assert "On Hamming loss, Wilcoxon's test finds b better, and d worse than a." in said(
+        "abd", list("stuvwxyz"), 1, value=noisy
+    )
     assert "One fold cannot show" in said("abcd", n_folds=1, value=noisy)[0]
     assert "a and b share the best" in said("ab", value=levels())[0]
     assert said("abc", ["x", "y"], value=noisy)[0].endswith("so all count as tied.")

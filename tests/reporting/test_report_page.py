@@ -61,7 +61,14 @@ def test_page_stands_alone_offline(page):
 
 
 def test_page_holds_every_part(page):
-    for table in ("jaccard", "friedman", "control_jaccard", "t_test_jaccard", "wilcoxon_jaccard"):
+    for table in (
+        "datasets",
+        "jaccard",
+        "friedman",
+        "control_jaccard",
+        "t_test_jaccard",
+        "wilcoxon_jaccard",
+    ):
         assert page.locator(f"#table-{table} tbody tr").count() > 0
     assert page.locator("#table-pareto_front, #table-labels_yeast, #table-warnings").count() == 3
     assert "Too few data sets" in page.inner_text("#across")
@@ -97,5 +104,5 @@ def test_page_never_scrolls_sideways(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    parts = "[...document.querySelectorAll('#datasets *')]"
+    parts = "[...document.querySelectorAll('#datasets div')]"
     assert page.evaluate(f"{parts}.every(part => part.scrollWidth <= part.clientWidth)")

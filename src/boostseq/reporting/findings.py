@@ -2,11 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from boostseq.evaluation.significance import rank_distance
-from boostseq.reporting.duels import dataset_duels, fold_duels, gains, rivals
-from boostseq.reporting.names import counted, in_sentence, listed
+from boostseq.reporting.duels import dataset_duels, fold_duels
+from boostseq.reporting.names import in_sentence, listed
 from boostseq.reporting.ranks import ALL_SETS, places, ranks_by_scope
 from boostseq.reporting.results import Results
 from boostseq.reporting.sweeps import find_sweeps
@@ -64,28 +64,35 @@ def _leader(results: Results, measure: str) -> Iterator[str]:
     yield opening + _standing([name for name in others if name not in worse], worse, test)
 
 
-def _control(results: Results, measure: str) -> Iterator[str]:
-    control, title = results.control, in_sentence(results.measure(measure).title)
-    verdicts = Counter(
-        duel.verdict
-        for dataset in results.dataset_names
-        for duel in fold_duels(results, measure, dataset, control).values()
-        if not math.isnan(duel.p)
-    )
-    if not verdicts:
-        return
-    several = len(results.dataset_names) > 1
-    sentence = (
-        f"On {title}, the control {control} significantly wins {verdicts[-1]}, ties {verdicts[0]} "
-        f"and significantly loses {verdicts[1]} of its {counted(verdicts.total(), 'comparison')} "
-        f"with another method{' on one data set' * several}."
-    )
-    if several and gains(results, measure).count().max() > 1:
-        duels = dataset_duels(results, measure)
-        for verdict, word in ((1, "better"), (-1, "worse")):
-            if names := [name for name, duel in duels.items() if duel.verdict == verdict]:
-                sentence += f" Across the sets, Wilcoxon's test finds {listed(names)} {word}."
-    yield sentence
+def _control(results: Results, measures: Sequence[str]) -> Iterator[str]:
+    control, records = results.control, []
+    for measure in measures:
+        verdicts = Counter(
+            duel.verdict
+            for dataset in results.dataset_names
+            for duel in fold_duels(results, measure, dataset, control).values()
+            if not math.isnan(duel.p)
+        )
+        if verdicts:
+            title = in_sentence(results.measure(measure).title)
+            records.append(
+                f"wins {verdicts[-1]}, ties {verdicts[0]} and loses {verdicts[1]} on {title}"
+            )
+    if records:
+        each = " on each data set" * (len(results.dataset_names) > 1)
+        yield (
+            f"Against each other method{each}, the control {control} {'; it '.join(records)}. "
+            "Only a significant difference counts as a win or a loss."
+        )
+    for measure in measures if len(results.dataset_names) > 1 else ():
+        duels, title = dataset_duels(results, measure), in_sentence(results.measure(measure).title)
+        sides = [
+            f"{listed(names)} {word}"
+            for verdict, word in ((1, "better"), (-1, "worse"))
+            if (names := [name for name, duel in duels.items() if duel.verdict == verdict])
+        ]
+        if sides:
+            yield f"On {title}, Wilcoxon's test finds {', and '.join(sides)} than {control}."
 
 
 def _time(results: Results) -> Iterator[str]:
@@ -111,8 +118,8 @@ def _who_competes(results: Results) -> Iterator[str]:
     idle = [s.name for s in find_sweeps(results) if not s.values.keys() <= set(lineup.competitors)]
     if idle:
         yield (
-            f"The variants of {listed(idle)} are compared under Sweeps, and are not all ranked: "
-            "the test folds would pick the best. The study's key `ranked` says who competes."
+            f"The variants of {listed(idle)} are compared under Sweeps. They compete one by one "
+            "only if the study names them, since the test folds would otherwise pick the best."
         )
     if lineup.unranked:
         yield f"The study leaves {listed(lineup.unranked)} out of the ranks and tests."
@@ -123,10 +130,9 @@ def _who_competes(results: Results) -> Iterator[str]:
 def findings(results: Results) -> list[str]:
     """The leaders on each headline measure, the control's record, the time, and who is left out."""
     measures = results.selection.headline if results.lineup.competitors else []
-    tested = measures if rivals(results, results.control) else []
     return [
         *(sentence for measure in measures for sentence in _leader(results, measure)),
-        *(sentence for measure in tested for sentence in _control(results, measure)),
+        *_control(results, measures),
         *_time(results),
         *_who_competes(results),
     ]

@@ -45,8 +45,11 @@ def ranking_order(results: Results) -> str:
 
 def _lineup_note(results: Results) -> str:
     lineup = results.lineup
-    twins = [f" {twin} is {original} and counts once." for twin, original in lineup.twins.items()]
-    return "".join(twins) + f" {ADDITION} is not in the talk." * bool(lineup.additions)
+    twins = [
+        f" {twin} is the same model as {original}, and counts once."
+        for twin, original in lineup.twins.items()
+    ]
+    return "".join(twins) + f" {ADDITION} marks an addition to the talk." * bool(lineup.additions)
 
 
 def _mean_rank_note(results: Results) -> str:
@@ -61,6 +64,8 @@ def _mean_ranks(results: Results, measure: str) -> Iterator[tuple[str, dict[str,
         means = ranks.mean().reindex(results.methods).astype(float)
         best = means.min() if means.count() > 1 else math.nan
         cells = {name: cell(x, ".2f", strong=x == best) for name, x in means.items()}
+        for twin, original in results.lineup.twins.items():
+            cells[twin] = replace(cells[twin], text=f"as {original}")
         yield "" if scope == ALL_SETS else f", {counted(len(ranks), 'set')} without gaps", cells
 
 
