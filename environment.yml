@@ -2,7 +2,6 @@
 name: boostseq
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -125,9 +125,7 @@ class Jobs:
         pip = [pin for pin in pins if not pin.startswith("#")]
         dependencies = ["python=3.11", "pip", {"pip": pip}]
         path = self.run.path / "environment.yaml"
-        layout.write_json(
-            path, {"channels": ["conda-forge", "nodefaults"], "dependencies": dependencies}
-        )
+        layout.write_json(path, {"channels": ["conda-forge"], "dependencies": dependencies})
         return str(path.absolute())
 
     @property
