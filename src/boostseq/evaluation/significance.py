@@ -86,7 +86,8 @@ def wilcoxon_test(differences: ArrayLike) -> Outcome:
     if len(values) > _MOST_EXACT_PAIRS:
         return Outcome(*map(float, scipy.stats.wilcoxon(values)))
     # Tied ranks end in a half, so twice each rank is whole.
-    doubled = (2 * scipy.stats.rankdata(np.abs(values))).astype(int)
+    sizes = np.abs(values)
+    doubled = (sizes < sizes[:, None]).sum(axis=1) + (sizes <= sizes[:, None]).sum(axis=1) + 1
     smaller = min(doubled[values > 0].sum(), doubled[values < 0].sum())
     chances = np.zeros(doubled.sum() + 1)
     chances[0] = 1

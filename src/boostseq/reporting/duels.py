@@ -71,8 +71,8 @@ def gains(results: Results, measure: str) -> pd.DataFrame:
 @shared
 def dataset_duels(results: Results, measure: str) -> dict[str, Duel]:
     """Wilcoxon tests against the control, each on the data sets where both have a value."""
-    tests = {}
-    for name, column in gains(results, measure).items():
-        signed_ranks = np.sign(column) * column.where(column != 0).abs().rank()
-        tests[name] = (signed_ranks.sum(), *wilcoxon_test(column))
-    return _corrected(tests)
+    table = gains(results, measure)
+    # The sum of signed ranks says on which side the test's difference lies.
+    sides = (np.sign(table) * table.where(table != 0).abs().rank()).sum()
+    tests = zip(table.columns, sides, map(wilcoxon_test, table.to_numpy().T), strict=True)
+    return _corrected({name: (side, *outcome) for name, side, outcome in tests})

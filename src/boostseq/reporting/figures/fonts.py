@@ -1,9 +1,7 @@
 """The fonts that can draw a figure's names."""
 
-import atexit
 import logging
-import shutil
-import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -13,6 +11,8 @@ from typing import NamedTuple
 import matplotlib
 from fontTools import subset, ttLib
 from matplotlib import font_manager
+
+from boostseq.files import atomic_path
 
 _DEFAULT = "DejaVu Sans"
 _COMMON = frozenset([*map(chr, range(32, 127)), *"±…†\N{MINUS SIGN}"])
@@ -31,20 +31,23 @@ def _common_font() -> str:
     """Register the default font, cut down to `_COMMON`, and return its name.
 
     Each PDF cuts its own subset from the font. From the whole font that takes longer than drawing.
+    The file stays in matplotlib's cache folder, which is always writable.
     """
-    folder = tempfile.mkdtemp(prefix="boostseq-font-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    options = subset.Options(legacy_kern=True, name_IDs=["*"], notdef_outline=True)
-    options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
-    subsetter, name, path = subset.Subsetter(options), "Common DejaVu Sans", f"{folder}/common.ttf"
-    subsetter.populate(text="".join(_COMMON))
-    whole = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
-    with ttLib.TTFont(whole, recalcTimestamp=False) as font:
-        subsetter.subset(font)
-        font.save(path)
-    font_manager.fontManager.ttflist.append(
-        font_manager.FontEntry(fname=path, name=name, size="scalable")
-    )
+    name, text = f"Common {_DEFAULT}", "".join(sorted(_COMMON))
+    stem = f"boostseq-{matplotlib.__version__}-{zlib.crc32(text.encode()):x}"
+    path = Path(matplotlib.get_cachedir(), f"{stem}.ttf")
+    if not path.is_file():
+        options = subset.Options(legacy_kern=True, hinting=False, notdef_outline=True)
+        options.name_IDs = ["*"]
+        options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]
+        subsetter = subset.Subsetter(options)
+        subsetter.populate(text=text)
+        whole = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+        with ttLib.TTFont(whole, recalcTimestamp=False) as font, atomic_path(path) as partial:
+            subsetter.subset(font)
+            font.save(partial)
+    entry = font_manager.FontEntry(fname=str(path), name=name, size="scalable")
+    font_manager.fontManager.ttflist.append(entry)
     return name
 
 

@@ -24,8 +24,7 @@ def text_width(texts: Iterable[str], size: float) -> float:
     """The width of the widest text."""
     font = FontProperties(size=size)
     widths = (text_to_path.get_text_width_height_descent(text, font, False)[0] for text in texts)
-    # Hinting widens small text on a screen.
-    return 1.05 * max(widths, default=0) / 72
+    return max(widths, default=0) / 72
 
 
 def _legend_lines(entries: Sequence[Line2D], width: float, handle: float) -> list[_Line]:

@@ -46,6 +46,7 @@ _STYLE: Any = {
     "savefig.dpi": 200,
     "savefig.bbox": "standard",
     "text.parse_math": False,  # a name such as $a$ is text
+    "text.hinting": "no_hinting",  # slow, and of no use at this resolution
     "text.usetex": False,
 }
 

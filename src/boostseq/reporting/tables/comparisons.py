@@ -129,7 +129,7 @@ def wilcoxon_table(results: Results, measure: str) -> Table:
     """Every method's wins, ties and losses against the control, and their signed-rank test."""
     control, datasets, rows = results.control, results.dataset_names, []
     for method, duel in dataset_duels(results, measure).items() if len(datasets) > 1 else ():
-        gain = gains(results, measure)[method].dropna().to_numpy()
+        gain = gains(results, measure)[method].to_numpy()
         record = [int(outcome.sum()) for outcome in (gain > 0, gain == 0, gain < 0)]
         verdicts = Counter(
             fold_duels(results, measure, d, control)[method].verdict for d in datasets
@@ -140,7 +140,7 @@ def wilcoxon_table(results: Results, measure: str) -> Table:
             _p_cell(duel.p, False),
             _p_cell(duel.holm_p, significant),
         ]
-        finding = _verdict(duel.gain, significant) if len(gain) else "undefined"
+        finding = _verdict(duel.gain, significant) if sum(record) else "undefined"
         rows.append([method, *record, verdicts[1], verdicts[-1], *tested, finding])
     header = ["method", "wins", "ties", "losses", "sig. wins", "sig. losses"]
     header += ["W", "p", "Holm p", "difference"]
