@@ -8,21 +8,31 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 
+import numpy as np
+
 from benchmarks.measuring import Split, dense_rows, print_table, seconds, text_rows, timed, warmed
 from boostseq.experiment.jobs.machine import peak_memory_mb
 
-_MOST_GROWTH, _MOST_BYTES = 12, 3e9
+_MOST_GROWTH, _MOST_BYTES = 11, 3e9
+_TURNS = 3
 _BOOSTERS = ("adaboost_seq", "adaboost_mh", "adaboost_mr")
 
 
-def _measure(method: str, data: Split, n_rounds: int) -> tuple[float, int, str]:
-    model = warmed(method, data, n_estimators=n_rounds)
-    took, _ = timed(partial(model.fit, data.X, data.Y))
-    tracemalloc.start()
-    model.fit(data.X, data.Y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return took, peak, f"{seconds(took)} | {data.accuracy(model.predict(data.X_test))}"
+def _measure(
+    method: str, sizes: tuple[Split, Split], n_rounds: int
+) -> list[tuple[float, int, str]]:
+    """Return, for each size, the least seconds, the peak bytes and the cells of the table."""
+    fits = [partial(warmed(method, d, n_estimators=n_rounds).fit, d.X, d.Y) for d in sizes]
+    # Taking turns keeps a shared machine's changes of pace out of the ratio.
+    turns = [[timed(fit)[0] for fit in fits] for _ in range(_TURNS)]
+    found = []
+    for fit, data, took in zip(fits, sizes, np.min(turns, axis=0), strict=True):
+        tracemalloc.start()
+        model = fit()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        found.append((took, peak, f"{seconds(took)} | {data.accuracy(model.predict(data.X_test))}"))
+    return found
 
 
 def tenfold(options: Namespace) -> None:
@@ -31,7 +41,7 @@ def tenfold(options: Namespace) -> None:
         if what == "non-zeros":
             what += f" (x{sizes[1].X.nnz / sizes[0].X.nnz:.1f})"
         for method in methods:
-            small, large = (_measure(method, data, options.rounds) for data in sizes)
+            small, large = _measure(method, sizes, options.rounds)
             slower, larger = large[0] / small[0], large[1] / small[1]
             limited = slower if what == "labels" else max(slower, larger)
             verdict = "met" if limited <= _MOST_GROWTH else "**missed**"
@@ -46,7 +56,7 @@ def tenfold(options: Namespace) -> None:
         yield from rows("labels", lambda times: dense_rows(5000, 50, 16 * times), _BOOSTERS[1:])
 
     header = "ten times the | method | before | HL / SA | after | HL / SA | time | memory | target"
-    print_table("Growth (target: at most 12x)", header, all_rows())
+    print_table("Growth (target: at most 11x)", header, all_rows())
 
 
 def _large_fit(what: str, make: Callable[[], Split], n_rounds: int) -> str:

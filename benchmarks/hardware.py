@@ -74,7 +74,7 @@ def two_threads(options: Namespace) -> None:
             accuracy = data.accuracy(models[1].predict(data.X_test))
             yield (
                 f"{method} | {accuracy} | {'yes' if same else '**no**'} | {times} | "
-                f"{versus_target(ratio, 1.6, 1.9)}"
+                f"{versus_target(ratio, 1.7)}"
             )
         _run_bare()
         with ThreadPoolExecutor(2) as pool:
@@ -84,7 +84,7 @@ def two_threads(options: Namespace) -> None:
         yield f"two bare loops | | | {times} | {ratio:.2f}x | the limit"
 
     header = "method | HL / SA | identical scores | one thread | two | ratios | median | target"
-    print_table("Two threads on mediamill, wall time (target 1.6x, aim 1.9x)", header, rows())
+    print_table("Two threads on mediamill, wall time (target 1.7x)", header, rows())
 
 
 def _nanoseconds_per_patched_cell(X: Array, signs: Array) -> float:

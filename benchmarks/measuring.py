@@ -90,8 +90,8 @@ def seconds(value: float) -> str:
     return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 
 
-def versus_target(ratio: float, must: float, aim: float) -> str:
-    verdict = "aim met" if ratio >= aim else "met" if ratio >= must else "**missed**"
+def versus_target(ratio: float, target: float) -> str:
+    verdict = "met" if ratio >= target else "**missed**"
     return f"{ratio:.{2 if ratio < 3 else 1}f}x | {verdict}"
 
 

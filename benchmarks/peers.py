@@ -92,16 +92,16 @@ def versus_lightgbm(options: Namespace) -> None:
             their_pass, predicted = timed(partial(_predict_lightgbm, boosters, X_test))
             predictions.append(
                 f"{name} | {len(predicted)} | {seconds(our_pass)} | {seconds(their_pass)} | "
-                + versus_target(their_pass / our_pass, 3, 10)
+                + versus_target(their_pass / our_pass, 10)
             )
             yield (
                 f"{name} | {cells} | {seconds(theirs)} | {data.accuracy(predicted)} | "
-                + versus_target(theirs / ours, 5, 15)
+                + versus_target(theirs / ours, 15)
             )
 
-    title = "AdaBoostSeq fit against LightGBM (target 5x, aim 15x)"
+    title = "AdaBoostSeq fit against LightGBM (target 15x)"
     print_table(title, _FIT_HEADER.format("LightGBM"), fits())
-    title = "Predicting with those models (target 3x, aim 10x)"
+    title = "Predicting with those models (target 10x)"
     print_table(title, "set | rows | boostseq | LightGBM | ratio | target", predictions)
 
 
@@ -112,10 +112,10 @@ def versus_scikit_learn(options: Namespace) -> None:
         chain = ClassifierChain(AdaBoostClassifier(n_estimators=options.rounds, random_state=0))
         theirs, _ = timed(partial(chain.fit, data.X, data.Y))
         accuracy = data.accuracy(chain.predict(data.X_test))
-        verdict = versus_target(theirs / ours, 200, 500)
+        verdict = versus_target(theirs / ours, 200)
         return f"{name} | {cells} | {seconds(theirs)} | {accuracy} | {verdict}"
 
-    title = "AdaBoostSeq fit against scikit-learn's chain of AdaBoost (target 200x, aim 500x)"
+    title = "AdaBoostSeq fit against scikit-learn's chain of AdaBoost (target 200x)"
     names = [name for name in options.sets if name in _SMALL_SETS]
     print_table(title, _FIT_HEADER.format("scikit-learn"), map(row, names))
 
@@ -127,8 +127,8 @@ def versus_xgboost(options: Namespace) -> None:
         _fit_xgboost(_native(data.X[:300]), data.Y[:300], 1)
         theirs, booster = timed(partial(_fit_xgboost, _native(data.X), data.Y, options.rounds))
         accuracy = data.accuracy(booster.inplace_predict(_native(data.X_test)) > 0.5)
-        verdict = versus_target(theirs / ours, 5, 15)
+        verdict = versus_target(theirs / ours, 5)
         return f"{name} | {cells} | {seconds(theirs)} | {accuracy} | {verdict}"
 
-    title = "AdaBoost.MH fit against XGBoost's multi-output stumps (target 5x, aim 15x)"
+    title = "AdaBoost.MH fit against XGBoost's multi-output stumps (target 5x)"
     print_table(title, _FIT_HEADER.format("XGBoost"), map(row, options.sets))
