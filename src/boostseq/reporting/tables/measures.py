@@ -180,7 +180,7 @@ def pareto_table(results: Results) -> Table:
             *(results.measure(measure).title, dataset, method, seconds.at[dataset, method]),
             cell(results.means(measure).at[dataset, method], pattern),
         ]
-        for measure in results.selection.plotted
+        for measure in sorted(results.selection.plotted, key=lambda name: name != "subset_accuracy")
         for dataset in results.dataset_names
         for method in front_on(results, measure, dataset)
     ]
