@@ -81,7 +81,9 @@ def main() -> None:
     methods = [name for name in boostseq.available_methods() if name != "joint"]
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods, metavar="METHOD")
     parser.add_argument("--sets", nargs="+", default=TALK_SETS)
-    parser.add_argument("--most-c", type=float, default=np.inf, help="leave out slow, weak penalties")
+    parser.add_argument(
+        "--most-c", type=float, default=np.inf, help="leave out slow, weak penalties"
+    )
     options = parser.parse_args()
     header = "method | tuned | best fixed | its settings | excess | search (s) | final fit (s)"
     with threadpool_limits(1):

@@ -99,3 +99,19 @@ def test_a_fit_that_does_not_converge_warns(n_labels, monkeypatch):
     monkeypatch.setattr(lbfgs, "MAX_PASSES", 1)
     with pytest.warns(ConvergenceWarning, match="1 of 1 linear models"):
         fit_logistic(Design(X), distinct_sets(Y)[1][None])
+
+
+@pytest.mark.parametrize("scaling", ["standard", "none"])
+@pytest.mark.parametrize("C", [0.003, 5])
+@pytest.mark.parametrize(("density", "n_features"), [(1.0, 10), (1.0, 110), (0.15, 30)])
+def test_c_and_scaling_mean_what_they_do_in_scikit_learn(scaling, C, density, n_features):
+    X, Y = labelled_rows(301, n_features, density=density)
+    X = X * np.random.default_rng(0).uniform(0.2, 3, n_features)
+    seen = standardised(X) if scaling == "standard" else X - X.mean(axis=0)
+    classes = np.array([Y[:, 0], Y[:, 2] + Y[:, 3]])
+    design = Design(X, scaling)
+    fit_logistic(design, classes, C=0.1)  # The next fit starts from this one.
+    found = fit_logistic(design, classes, C=C).probabilities(X)
+    for y, probabilities in zip(classes, found, strict=True):
+        peer = exact_logistic().set_params(C=C).fit(seen, y)
+        assert_allclose(probabilities, peer.predict_proba(seen), atol=0.02)

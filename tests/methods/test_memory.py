@@ -1,7 +1,11 @@
 import resource
+import tracemalloc
 
+import numpy as np
 import pytest
+from scipy import sparse
 
+from boostseq import make_method
 from boostseq.errors import InputError, MemoryLimitError
 from boostseq.methods import memory
 
@@ -37,3 +41,17 @@ def test_the_default_follows_the_tightest_limit(monkeypatch, tmp_path, line, fil
     assert memory.memory_limit() == 300 * MEGABYTE
     monkeypatch.setattr(resource, "getrlimit", lambda kind: (200 * MEGABYTE, -1))
     assert memory.memory_limit() == 150 * MEGABYTE
+
+
+@pytest.mark.parametrize("name", ["lp", "rakel", "rpc", "clr", "ecc", "cmlf", "mlpp", "bp_mll"])
+def test_a_large_model_is_refused_before_it_is_allocated(monkeypatch, name):
+    X = sparse.random_array((300, 5000), density=0.002, format="csr", rng=0)
+    Y = np.random.default_rng(0).random((300, 50)) < 0.2
+    monkeypatch.setenv("BOOSTSEQ_MEMORY_LIMIT_MB", "35")
+    tracemalloc.start()
+    try:
+        with pytest.raises(MemoryLimitError, match=r"Use .*(br|mmp)"):
+            make_method(name).fit(X, Y)
+        assert tracemalloc.get_traced_memory()[1] < 20 * MEGABYTE
+    finally:
+        tracemalloc.stop()

@@ -39,6 +39,9 @@ class FieldCurvature:
         is_rare = np.isin(np.arange(len(counts)), self.coupled, invert=True)
         companions = incidence.T @ (set_counts * (incidence @ is_rare)) / np.maximum(counts, 1)
         self._crowding = np.maximum(companions, 1).astype(np.float32)
+        if row_weight < 1:
+            # A strong penalty holds the rare ones back by itself; this saves a third of the passes.
+            self._crowding = np.sqrt(self._crowding)
         self._means = design.matrix.mean(axis=0).astype(np.float32)
         self._variances = np.maximum(design.mean_squares() - self._means**2, 0)
         self._means[-1] = 0

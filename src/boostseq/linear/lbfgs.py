@@ -94,7 +94,13 @@ def minimise(objective: Objective, start: Array, sizes: Array, enough: float = 0
 
 
 def descend(
-    objective: Objective, start: Array, sizes: Array, max_passes: int, share: float = 1, *, enough: float = 0
+    objective: Objective,
+    start: Array,
+    sizes: Array,
+    max_passes: int,
+    share: float = 1,
+    *,
+    enough: float = 0,
 ) -> tuple[Array, int]:
     """Aim at `share` of the tolerance. Return the weights and how many problems fell short."""
     batch = Batch.of(sizes)

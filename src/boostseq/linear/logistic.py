@@ -28,7 +28,9 @@ class LinearModels:
 
     def margins(self, X: Features) -> Floats:
         """Rows by weight vectors: the log odds of class 1, where all problems are binary."""
-        return X @ self.coefficients.T + self.intercepts
+        margins = X @ self.coefficients.T
+        margins += self.intercepts
+        return margins
 
     def probabilities(self, X: Features) -> list[Floats]:
         """For each problem, rows by classes."""
@@ -70,7 +72,9 @@ def fit_logistic(
         if n_visible is not None:
             visible = np.arange(width) < batch.spread(n_visible[batch.problems])[:, None]
             visible[:, -1] = True
-            fitted = minimise(LogisticLoss(design, rows, len(start), visible), start, sizes, design.enough)
+            fitted = minimise(
+                LogisticLoss(design, rows, len(start), visible), start, sizes, design.enough
+            )
         elif len(sizes) == 1 and sizes[0] >= _MANY_CLASSES:
             fitted = fit_many_classes(design, rows, start)
         else:

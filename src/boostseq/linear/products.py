@@ -24,10 +24,13 @@ from boostseq.kernels.vectors import (
 from boostseq.linear.losses import SINGLES
 
 _MOST_IN_NARROW_TILES = 2 * SINGLES
+_MOST_THIN_VECTORS, _LEAST_THIN_WIDTH = 16, 100
 _CELLS_PER_BLOCK = 2**17
 
 
-def row_blocks(matrix: Array | sparse.csr_array, n_vectors: int, fewest: int | None = None) -> Iterator[slice]:
+def row_blocks(
+    matrix: Array | sparse.csr_array, n_vectors: int, fewest: int | None = None
+) -> Iterator[slice]:
     """Cut the rows so that a block's scores stay in the cache between the two products."""
     # BLAS repacks the weights for every block, so it wants longer ones.
     n_rows, fewest = matrix.shape[0], fewest or (2 if sparse.issparse(matrix) else 4) * TILE
@@ -37,6 +40,8 @@ def row_blocks(matrix: Array | sparse.csr_array, n_vectors: int, fewest: int | N
 
 def scorer(matrix: Array | sparse.csr_array, weights: Array) -> Callable[[slice], Array]:
     """Return the function that gives `weights @ matrix[rows].T`."""
+    if isinstance(matrix, np.ndarray) and _is_thin(weights):
+        return lambda rows: _thin_scores(np.ascontiguousarray(weights), matrix[rows])
     if isinstance(matrix, np.ndarray):
         return lambda rows: weights @ matrix[rows].T
     tiles = _zero_tiles(weights)
@@ -79,6 +84,8 @@ class Sums:
                 values = self._squares if moment == 2 else matrix.data
                 starts = matrix.indptr[rows.start : rows.stop + 1]
                 _scatter(starts, matrix.indices, values, residuals, total)
+            elif _is_thin(total):
+                _thin_sums(residuals, (self._squares if moment == 2 else matrix)[rows], total)
             else:
                 total += residuals @ (self._squares if moment == 2 else matrix)[rows]
 
@@ -92,6 +99,49 @@ class Sums:
             totals = np.array(self._totals)
         totals[1:] /= 2
         return totals
+
+
+def _is_thin(weights: Array) -> bool:
+    """Whether BLAS would take longer to repack the rows than to multiply them."""
+    return len(weights) <= _MOST_THIN_VECTORS and weights.shape[1] >= _LEAST_THIN_WIDTH
+
+
+@kernel(fastmath=True)
+def _thin_scores(weights: Array, rows: Array) -> Array:
+    scores = np.empty((len(weights), len(rows)), np.float32)
+    last = len(rows) - 1
+    for a in range(0, len(rows), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        for k in range(len(weights)):
+            of_a = of_b = of_c = of_d = np.float32(0)
+            for j in range(weights.shape[1]):
+                of_a += weights[k, j] * rows[a, j]
+                of_b += weights[k, j] * rows[b, j]
+                of_c += weights[k, j] * rows[c, j]
+                of_d += weights[k, j] * rows[d, j]
+            scores[k, d], scores[k, c], scores[k, b], scores[k, a] = of_d, of_c, of_b, of_a
+    return scores
+
+
+@kernel(fastmath=True)
+def _thin_sums(residuals: Array, rows: Array, totals: Array) -> None:
+    whole = len(rows) - len(rows) % 4
+    for i in range(0, whole, 4):
+        first, second, third, fourth = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        for k in range(len(totals)):
+            a, b, c, d = (
+                residuals[k, i],
+                residuals[k, i + 1],
+                residuals[k, i + 2],
+                residuals[k, i + 3],
+            )
+            total = totals[k]
+            for j in range(len(total)):
+                total[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
+    for i in range(whole, len(rows)):
+        for k in range(len(totals)):
+            for j in range(totals.shape[1]):
+                totals[k, j] += residuals[k, i] * rows[i, j]
 
 
 def _zero_tiles(weights: Array) -> Array:

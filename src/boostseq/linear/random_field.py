@@ -22,6 +22,7 @@ from boostseq.linear.losses import softmax_residuals
 from boostseq.linear.objective import Rows
 from boostseq.linear.products import Sums, row_blocks, scorer
 
+_MANY_SETS = 200
 _MOST_COUNTED_PAIRS = 1e8
 
 
@@ -146,7 +147,9 @@ class FieldLoss:
         loss, set_residuals = np.zeros(1), np.zeros(len(set_intercepts))
         n_coupled = self._to_coupled.shape[0]
         scatter = np.zeros((n_coupled, n_coupled), np.float32)
-        blocks = list(row_blocks(matrix, len(set_intercepts), fewest=2 * TILE))
+        blocks = list(
+            row_blocks(matrix, len(set_intercepts), fewest=TILE * (1 + sparse.issparse(matrix)))
+        )
         to_sets, from_sets, to_coupled = (
             _Combiner(incidence, blocks[0].stop)
             for incidence in (self._to_sets, self._from_sets, self._to_coupled)
@@ -154,7 +157,7 @@ class FieldLoss:
         for rows in blocks:
             block = to_sets(score(rows), set_intercepts)
             loss += softmax_residuals(block, classes[rows], row_weights[rows], no_rest[rows])
-            set_residuals += block @ np.ones(block.shape[1], np.float32)
+            set_residuals += _line_totals(block)
             sums.add(rows, from_sets(block))
             if measure:
                 coupled = to_coupled(block)
@@ -205,6 +208,24 @@ class _Combiner:
         offsets = self._no_offsets if offsets is None else offsets
         _sum_lines(self.incidence.indptr, self.incidence.indices, block, offsets, sums)
         return sums
+
+
+def _line_totals(block: Array) -> Array:
+    # BLAS is slow on thousands of short lines.
+    if len(block) >= _MANY_SETS:
+        return _add_along_lines(block)
+    return block @ np.ones(block.shape[1], np.float32)
+
+
+@kernel(fastmath=True)
+def _add_along_lines(block: Array) -> Array:
+    totals = np.empty(len(block), np.float32)
+    for k in range(len(block)):
+        total = np.float32(0)
+        for i in range(block.shape[1]):
+            total += block[k, i]
+        totals[k] = total
+    return totals
 
 
 @kernel

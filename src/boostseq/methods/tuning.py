@@ -288,7 +288,11 @@ class Tuned(MultiLabelClassifier):
         self, X: Features, Y: Labels, variants: list[Settings], seed: int, rough: bool = False
     ) -> Iterator[Any]:
         """Yield each variant fitted, or the error that says why it does not apply."""
-        hook = "sketch_variants" if rough and hasattr(self.estimator, "sketch_variants") else "fit_variants"
+        hook = (
+            "sketch_variants"
+            if rough and hasattr(self.estimator, "sketch_variants")
+            else "fit_variants"
+        )
         if hasattr(self.estimator, hook):
             # A variant may bring a part of its own, which needs the seed too.
             seeded = [

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from boostseq import MLkNN, NotApplicableError
+from boostseq.methods.adaptation import neighbours
 
 
 def literal_posteriors(X, Y, X_new, k, smoothing):
@@ -62,3 +63,14 @@ def test_reproduces_mulans_hamming_loss(benchmark_set, name, loss):
 def test_too_few_rows_name_k():
     with pytest.raises(NotApplicableError, match="k=10 needs at least 11 training rows"):
         MLkNN().fit(np.eye(10), np.eye(10))
+
+
+@pytest.mark.parametrize("n_features", [3, 20], ids=["tree", "screen"])
+@pytest.mark.parametrize("decimals", [1, 9], ids=["ties", "no-ties"])
+def test_the_searches_for_many_rows_find_the_same_neighbours(n_features, decimals, monkeypatch):
+    values = np.random.default_rng(0).random((900, n_features)).round(decimals)
+    known, queries = sparse.csr_array(values[:600]), sparse.csr_array(values[550:])
+    expected = [neighbours.nearest_rows(known, asked, 7) for asked in (None, queries)]
+    monkeypatch.setattr(neighbours, "_MANY_PAIRS", 0)
+    for asked, plain in zip((None, queries), expected, strict=True):
+        assert np.array_equal(neighbours.nearest_rows(known, asked, 7), plain)

@@ -3,6 +3,7 @@
 import joblib
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from boostseq.arrays import Array, Features, Floats
 from boostseq.kernels.compilation import kernel
@@ -11,6 +12,10 @@ from boostseq.methods.scaled_rows import BLOCK, RangeScaler, Rows, row_times_blo
 
 # Squared distances this close tie. Scaled features keep rounding errors far below it.
 DISTANCE_TIE = 1e-9
+# From this many pairs of rows on, dense rows are screened, or found in a k-d tree if that can
+# still rule out most of them.
+_MANY_PAIRS, _MOST_TREE_FEATURES = 10**7, 8
+_SCREEN_QUERIES, _SCREEN_ROWS = 256, 512
 
 
 class NeighbourIndex:
@@ -45,11 +50,67 @@ def nearest_rows(known: sparse.csr_array, queries: sparse.csr_array | None, k: i
     Without `queries`, each known row is a query, and is not its own neighbour.
     """
     asked = known if queries is None else queries
-    neighbours = np.zeros((asked.shape[0], k), np.int64)
-    norms = known.multiply(known).sum(axis=1)
-    block = aligned_zeros(known.shape[1], BLOCK)
-    _search(Rows.of(known), norms, Rows.of(asked), queries is None, block, neighbours)
+    n_known, n_features = known.shape
+    own = np.arange(n_known) if queries is None else np.full(asked.shape[0], -1)
+    neighbours = np.zeros((len(own), k), np.int64)
+    if n_known * len(own) < _MANY_PAIRS or 3 * known.nnz < n_known * n_features:
+        norms, block = known.multiply(known).sum(axis=1), aligned_zeros(n_features, BLOCK)
+        _search(Rows.of(known), norms, Rows.of(asked), own, block, neighbours)
+        return neighbours
+    rows, points = known.toarray(), asked.toarray()
+    is_open = np.ones(len(own), bool)
+    if n_features <= _MOST_TREE_FEATURES and k + 2 <= n_known:
+        # One more than k shows whether the last place is tied. A row finds itself first.
+        first = int(queries is None)
+        distances, found = KDTree(rows).query(points, first + k + 1)
+        neighbours[:] = found[:, first:-1]
+        is_open &= ~(np.diff(distances**2, axis=1) > 2 * DISTANCE_TIE).all(axis=1)
+    neighbours[is_open] = _screened_search(rows, points[is_open], own[is_open], k)
     return neighbours
+
+
+def _screened_search(rows: Floats, points: Floats, own: Array, k: int) -> Array:
+    """Estimate all distances in float32, and measure only those that could be among the nearest."""
+    norms, neighbours = np.vecdot(rows, rows), np.zeros((len(points), k), np.int64)
+    left = np.column_stack([-2 * points, np.ones(len(points))]).astype(np.float32)
+    right = np.column_stack([rows, norms]).astype(np.float32)
+    sizes = norms.max() + 2 * np.sqrt(norms.max() * np.vecdot(points, points))
+    errors = (rows.shape[1] + 4) * float(np.finfo(np.float32).eps) * sizes
+    for start in range(0, len(points), _SCREEN_QUERIES):
+        part = slice(start, start + _SCREEN_QUERIES)
+        nearest = np.full(neighbours[part].shape, np.inf)
+        for first in range(0, len(rows), _SCREEN_ROWS):
+            estimates = left[part] @ right[first : first + _SCREEN_ROWS].T
+            queries = points[part], own[part], errors[part]
+            _measure_likely(estimates, first, rows, norms, *queries, nearest, neighbours[part])
+    return neighbours
+
+
+@kernel
+def _measure_likely(
+    estimates: Array,
+    first: int,
+    rows: Floats,
+    norms: Floats,
+    points: Floats,
+    own: Array,
+    errors: Floats,
+    nearest: Floats,
+    neighbours: Array,
+) -> None:
+    for query in range(len(points)):
+        limit, n_likely = np.float32(nearest[query, -1] + errors[query]), np.int32(0)
+        for column in range(estimates.shape[1]):
+            n_likely = np.int32(n_likely + (estimates[query, column] <= limit))
+        for column in range(estimates.shape[1] if n_likely else 0):
+            row = first + column
+            if estimates[query, column] <= limit and row != own[query]:
+                distance = norms[row]
+                for feature in range(rows.shape[1]):
+                    distance -= 2 * rows[row, feature] * points[query, feature]
+                if distance < nearest[query, -1] - DISTANCE_TIE:
+                    _insert(nearest[query], neighbours[query], distance, row)
+                    limit = np.float32(nearest[query, -1] + errors[query])
 
 
 @kernel
@@ -63,7 +124,7 @@ def _insert(distances: Floats, indices: Array, distance: float, index: int) -> N
 
 @kernel
 def _search(
-    known: Rows, norms: Floats, queries: Rows, skip_self: bool, block: Floats, neighbours: Array
+    known: Rows, norms: Floats, queries: Rows, own: Array, block: Floats, neighbours: Array
 ) -> None:
     """Pass over the known rows once per `BLOCK` queries.
 
@@ -88,7 +149,7 @@ def _search(
             if total(closer) == 0:
                 continue
             for slot in range(size):
-                if distances[slot] < to_beat[slot] and not (skip_self and row == first + slot):
+                if distances[slot] < to_beat[slot] and row != own[first + slot]:
                     _insert(nearest[slot], neighbours[first + slot], distances[slot], row)
                     to_beat[slot] = nearest[slot, k - 1] - DISTANCE_TIE
         for slot in range(size):

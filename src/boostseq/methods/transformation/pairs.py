@@ -46,7 +46,8 @@ class PairwiseModels:
         """Rows by labels: the pairs that a label wins, and its summed probability of winning."""
         votes = np.tile(self._fixed_votes, (X.shape[0], 1))
         expected, start = votes.copy(), 0
-        for chunk in row_chunks(X, len(self.pairs)) if len(self.pairs) else ():
+        # Small chunks are still in the cache when their votes are counted.
+        for chunk in row_chunks(X, 4 * len(self.pairs)) if len(self.pairs) else ():
             margins = np.ascontiguousarray(self.models.margins(chunk))
             _add_votes(margins, self.pairs, votes[start:], expected[start:])
             start += len(margins)
