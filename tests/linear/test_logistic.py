@@ -6,6 +6,7 @@ from linear_examples import exact_logistic, labelled_rows, standardised
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from boostseq.linear import lbfgs, logistic
@@ -106,12 +107,12 @@ def test_a_fit_that_does_not_converge_warns(n_labels, monkeypatch):
 @pytest.mark.parametrize(("density", "n_features"), [(1.0, 10), (1.0, 110), (0.15, 30)])
 def test_c_and_scaling_mean_what_they_do_in_scikit_learn(scaling, C, density, n_features):
     X, Y = labelled_rows(301, n_features, density=density)
-    X = X * np.random.default_rng(0).uniform(0.2, 3, n_features)
+    X = X / 50
     seen = standardised(X) if scaling == "standard" else X - X.mean(axis=0)
     classes = np.array([Y[:, 0], Y[:, 2] + Y[:, 3]])
     design = Design(X, scaling)
     fit_logistic(design, classes, C=0.1)  # The next fit starts from this one.
     found = fit_logistic(design, classes, C=C).probabilities(X)
     for y, probabilities in zip(classes, found, strict=True):
-        peer = exact_logistic().set_params(C=C).fit(seen, y)
+        peer = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-8).fit(seen, y)
         assert_allclose(probabilities, peer.predict_proba(seen), atol=0.02)

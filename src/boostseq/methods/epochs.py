@@ -8,7 +8,9 @@ from typing import Any, Self
 from boostseq.arrays import Features, Labels
 from boostseq.errors import NotApplicableError
 from boostseq.methods.base import MultiLabelClassifier, Settings
+from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_flag, check_integer
+from boostseq.methods.ranking import require_room_for_threshold
 from boostseq.methods.scaled_rows import RangeScaler, Rows, with_intercept
 from boostseq.methods.seeds import check_seed
 
@@ -40,7 +42,11 @@ class EpochLearner(MultiLabelClassifier):
                 model = deepcopy(previous).set_params(n_epochs=model.n_epochs)
             else:
                 try:
+                    require_room_for_threshold(model, labels)
                     model._start(features)
+                    # Each variant keeps weights of its own.
+                    n_bytes = min(len(variants), 3) * model._weight_bytes()
+                    require_memory(n_bytes, f"Tuning {type(self).__name__}", "fixed settings")
                 except NotApplicableError as error:
                     yield error
                     continue
@@ -54,10 +60,14 @@ class EpochLearner(MultiLabelClassifier):
         """Set the scaler, the first weights and the source of random numbers."""
 
     @abstractmethod
+    def _weight_bytes(self) -> int: ...
+
+    @abstractmethod
     def _train(self, X: Features, rows: Rows, Y: Labels, n_epochs: int) -> None:
         """Make `n_epochs` more passes over `rows`, which are `X` scaled, and set the threshold."""
 
     def _fit(self, X: Features, Y: Labels) -> None:
+        require_room_for_threshold(self, Y)
         self._start(X)
         self._train(X, self._rows(X), Y, self.n_epochs)
 

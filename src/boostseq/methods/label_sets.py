@@ -7,10 +7,18 @@ import numpy as np
 from boostseq.arrays import Array, Features, Floats, Labels
 
 _CELLS_AT_ONCE = 2**22
+_FEW_LABELS = 8
 
 
 def distinct_sets(Y: Labels) -> tuple[Labels, Array]:
     """Return the distinct rows of `Y`, sorted, and the position of each row among them."""
+    if Y.shape[1] <= _FEW_LABELS:
+        # Counting is quicker than sorting, and rakel does this thousands of times.
+        bits = np.arange(Y.shape[1])[::-1]
+        codes = sum(column.astype(np.intp) << bit for column, bit in zip(Y.T, bits, strict=True))
+        is_seen = np.bincount(codes) > 0
+        sets = (np.flatnonzero(is_seen)[:, None] >> bits) & 1
+        return sets.astype(Y.dtype), (np.cumsum(is_seen) - 1)[codes]
     packed = np.ascontiguousarray(np.packbits(Y, axis=1))
     keys = packed.ravel() if packed.shape[1] == 1 else packed.view(f"V{packed.shape[1]}").ravel()
     _, first_rows, classes = np.unique(keys, return_index=True, return_inverse=True)

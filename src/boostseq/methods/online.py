@@ -65,6 +65,9 @@ class OnlineRanker(EpochLearner):
         self._recent_X = sparse.csr_array((0, X.shape[1]))
         self._recent_Y = np.zeros((0, self.n_labels_), np.int8)
 
+    def _weight_bytes(self) -> int:
+        return self._weights.nbytes
+
     def _train(self, X: Features, rows: Rows, Y: Labels, n_epochs: int) -> None:
         for _ in range(n_epochs):
             order = self._random.permutation(len(Y)) if self.shuffle else np.arange(len(Y))

@@ -6,6 +6,7 @@ import numpy as np
 
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.memory import require_memory
 
 # Scores this close, relative to their size, differ by rounding only and are never separated.
 _TIE = 1e-12
@@ -22,6 +23,12 @@ def cardinality_threshold(scores: Floats, Y: Labels) -> float:
     return float((upper[count] + lower[count]) / 2)
 
 
+def require_room_for_threshold(model: object, Y: Labels) -> None:
+    """Refuse a method that could not hold and sort the scores of all its training rows."""
+    what = f"The threshold of {type(model).__name__} on {Y.size:,} rows times labels"
+    require_memory(64 * Y.size, what, "br")
+
+
 class LabelRanker(MultiLabelClassifier):
     """A method whose `threshold_` reproduces the mean number of labels of the training rows."""
 
@@ -32,6 +39,7 @@ class LabelRanker(MultiLabelClassifier):
     def _ranking_scores(self, X: Features) -> Floats: ...
 
     def _fit(self, X: Features, Y: Labels) -> None:
+        require_room_for_threshold(self, Y)
         self._fit_ranker(X, Y)
         self._fit_threshold(X, Y)
 

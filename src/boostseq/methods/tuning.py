@@ -356,11 +356,9 @@ def _free_paths(estimator: Any, paths: list[list[Settings]]) -> list[list[Settin
         if name not in given:
             raise ValueError(unknown_name("setting in default_search", name, given))
         part, _, own_name = name.rpartition("__")
-        owner = given[part] if part else estimator
+        # The wrapper of a user's class shows that class's settings as its own.
+        owner = given[part] if part else getattr(estimator, "settings_owner", estimator)
         known = inspect.signature(type(owner)).parameters
-        if own_name not in known and hasattr(owner, "estimator"):
-            # The wrapper of a user's class shows that class's settings as its own.
-            known = inspect.signature(type(owner.estimator)).parameters
         if own_name not in known:
             return True
         default = known[own_name].default

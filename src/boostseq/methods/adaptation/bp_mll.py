@@ -95,6 +95,9 @@ class BPMLL(EpochLearner):
         )
         self._scaler = RangeScaler.fit(X) if self.scale else None
 
+    def _weight_bytes(self) -> int:
+        return sum(layer.nbytes for layer in self._network)
+
     def _train(self, X: Features, rows: Rows, Y: Labels, n_epochs: int) -> None:
         rate, decay = float(self.learning_rate), float(self.weight_decay)
         for _ in range(n_epochs):

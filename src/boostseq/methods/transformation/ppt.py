@@ -71,7 +71,8 @@ class PrunedPowerset(LabelPowerset):
         counts = np.bincount(classes)
         if counts.max() < self.min_count:
             raise NotApplicableError(
-                f"No label set occurs min_count={self.min_count} times in the training rows."
+                f"No label set occurs min_count={self.min_count} times in the training rows. "
+                "Use a lower min_count, or br."
             )
         by_preference = np.lexsort((-counts, -sets.sum(axis=1)))
         frequent = by_preference[counts[by_preference] >= self.min_count]

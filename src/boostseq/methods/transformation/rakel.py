@@ -85,9 +85,15 @@ class RAkEL(Transformation):
 
     def _fit(self, X: Features, Y: Labels) -> None:
         self.subsets_ = self._draw_subsets(Y.shape[1])
-        powersets = [distinct_sets(Y[:, subset]) for subset in self.subsets_]
-        self.label_sets_ = [sets for sets, _ in powersets]
-        self.models_ = self._fit_problems(X, np.array([classes for _, classes in powersets]))
+        if self.estimator is None:
+            # At the least; the exact need is known only after the work below.
+            self._require_memory(X, len(self.subsets_), besides=4 * len(self.subsets_) * len(Y))
+        by_label, self.label_sets_ = np.ascontiguousarray(Y.T), []
+        classes = np.empty((len(self.subsets_), len(Y)), np.int32)
+        for subset, own_classes in zip(self.subsets_, classes, strict=True):
+            sets, own_classes[:] = distinct_sets(by_label[subset].T)
+            self.label_sets_.append(sets)
+        self.models_ = self._fit_problems(X, classes)
 
     def _draw_subsets(self, n_labels: int) -> list[Array]:
         random = random_state_of(self.random_state)

@@ -31,7 +31,8 @@ class SingleLabelRanker(Transformation, LabelRanker):
         rows, labels, weights = self._examples(Y)
         if not len(rows):
             raise NotApplicableError(
-                f"{type(self).__name__} needs {self._needed_rows}, and no training row is one."
+                f"{type(self).__name__} needs {self._needed_rows}, and no training row is one. "
+                "Use br."
             )
         self.kept_labels_, classes = np.unique(labels, return_inverse=True)
         self.models_ = self._fit_problems(X, classes[None], rows, weights)
