@@ -1,4 +1,4 @@
-# fetch -> prepare -> split -> train -> evaluate -> aggregate -> tables, figures, report
+# fetch -> prepare -> split -> train -> evaluate -> aggregate -> report (tables, figures, page)
 #
 #   snakemake -j8                          runs config.yaml
 #   snakemake -j8 --configfile STUDY.yaml  runs that study, and takes nothing from config.yaml
@@ -17,6 +17,4 @@ rule all:
     default_target: True
     input:
         rules.aggregate.output,
-        rules.tables.output,
-        rules.figures.output,
         rules.report.output,

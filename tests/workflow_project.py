@@ -82,7 +82,7 @@ STUDY = {
     "settings": {"near": {"class": "nearest.Nearest"}},
     "folds": 3,
 }
-REPORTING = {"tables": 1, "figures": 1, "report": 1}
+REPORTING = {"report": 1}
 
 
 def write_table(path, seed):

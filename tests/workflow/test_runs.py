@@ -166,5 +166,10 @@ def test_the_command_line_overrides_a_key_and_fetches_ahead(finished):
     assert jobs == {"fetch": 3}
 
 
+@pytest.mark.parametrize("words", [["--until", "tables"], ["-R", "figures"]])
+def test_tables_and_figures_can_be_asked_for_alone(finished, words):
+    assert finished.planned(*words) == {words[1]: 1}
+
+
 def test_lint_is_clean(finished):
     assert "good condition" in finished.snakemake("--lint")

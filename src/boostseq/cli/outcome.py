@@ -8,7 +8,7 @@ from rich.text import Text
 
 from boostseq.cli.terminal import print_table, warn
 from boostseq.reporting.results import read_results
-from boostseq.reporting.tables.measures import RANKING_ORDER, ranking_table
+from boostseq.reporting.tables.measures import ranking_order, ranking_table
 from boostseq.reporting.tables.table import Cell, number_text
 
 _MOST_METHODS = 12
@@ -39,7 +39,7 @@ def print_outcome(name: str, with_warnings: bool = False) -> None:
     print_table(table.header, rows, range(1, len(table.header)))
     if len(table.rows) > len(leading):
         print(f"These lead the {len(table.rows)} methods in the report.")
-    note = table.note if several else f"{RANKING_ORDER} Values are means over folds."
+    note = table.note if several else f"{ranking_order(results)} Values are means over folds."
     print(f"\n{textwrap.fill(f'{note} {results.per_measure_note}'.strip(), 79)}")
     gaps = [f"{g.method} on {g.dataset}: {g.reason}" for g in results.shown_gaps.itertuples()]
     print(*(f"Gap: {line}\n" for line in _first(gaps)), sep="", end="")

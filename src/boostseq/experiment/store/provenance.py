@@ -17,7 +17,7 @@ from boostseq.fingerprint import SOURCE_ROOT
 
 FORMAT_VERSION = 1
 _PACKAGES = (
-    "numpy scipy scikit-learn numba llvmlite pandas matplotlib scikit-posthocs statsmodels "
+    "numpy scipy scikit-learn numba llvmlite pandas matplotlib "
     "snakemake lightgbm xgboost xgboost-cpu mlrl-boomer"
 )
 

@@ -32,7 +32,6 @@ from boostseq.reporting.tables.table import (
     value_pattern,
 )
 
-RANKING_ORDER = "Best first, by mean rank on Hamming loss, subset accuracy and example F1."
 
 
 def ranking_order(results: Results) -> str:
