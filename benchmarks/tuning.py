@@ -1,7 +1,8 @@
 """How near each tuned method comes to its best fixed setting, and what the search costs.
 
-The fixed settings are all steps of the method's default search and its class defaults. The best
-of them is picked on the test rows, which tuning never sees, so it is a bound and not a rival.
+The fixed settings are the class's defaults and the steps of its default search, each fitted on
+all training rows; a path is followed until two steps in a row are worse than its best. The best
+setting is picked on the test rows, which tuning never sees, so it is a bound and not a rival.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import boostseq
 from benchmarks.measuring import TALK_SETS, Split, print_table
 from boostseq.clock import work_seconds
 from boostseq.errors import NotApplicableError
+from boostseq.methods.base import Settings
 from boostseq.methods.seeds import seed_unseeded
 from boostseq.methods.tuning import Tuned
 
@@ -36,26 +38,26 @@ def _loss(model: Any, split: Split) -> float:
     return float(np.mean(model.predict(split.X_test) != split.Y_test))
 
 
-def _fixed_losses(method: Any, split: Split, paths: list[list[dict[str, Any]]]) -> list[float]:
+def _fixed_losses(
+    method: Any, splits: list[Split], path: list[Settings]
+) -> Iterator[tuple[float, Settings]]:
     losses = []
-    for path in paths:
-        if hasattr(method, "fit_variants"):
-            models = method.fit_variants(split.X, split.Y, path)
-        else:
-            models = (method._variant(step)._fit_or_refusal(split.X, split.Y) for step in path)
-        losses += [np.inf if isinstance(m, Exception) else _loss(m, split) for m in models]
-    return losses
+    by_split = [method.fit_variants(split.X, split.Y, path) for split in splits]
+    for step, *models in zip(path, *by_split, strict=True):
+        if not any(isinstance(model, NotApplicableError) for model in models):
+            losses.append(float(np.mean(list(map(_loss, models, splits)))))
+            yield losses[-1], step
+            if min(losses[-2:]) > min(losses):
+                return
 
 
-def _rows(name: str, methods: list[str], most_c: float) -> Iterator[str]:
-    splits, excesses = _splits(name), []
+def _rows(name: str, methods: list[str], most_parts: int) -> Iterator[str]:
+    splits, excesses = _splits(name)[:most_parts], []
     for method_name in methods:
         method = seed_unseeded(boostseq.make_method(method_name), 0)
-        declared = method.default_search(splits[0].X, splits[0].Y)
-        paths = [[step for step in path if step.get("C", 0) <= most_c] for path in declared]
-        steps = [step for path in paths for step in path]
-        if not any(step.items() <= method.get_params().items() for step in steps):
-            paths, steps = [*paths, [{}]], [*steps, {}]
+        paths = method.default_search(splits[0].X, splits[0].Y)
+        if not any(step.items() <= method.get_params().items() for p in paths for step in p):
+            paths.append([{}])
         tuned, searching, fitting = [], 0.0, 0.0
         try:
             for split in splits:
@@ -66,11 +68,12 @@ def _rows(name: str, methods: list[str], most_c: float) -> Iterator[str]:
                 tuned.append(_loss(model, split))
         except NotApplicableError:
             continue
-        fixed = np.mean([_fixed_losses(method, split, paths) for split in splits], axis=0)
-        excesses.append(np.mean(tuned) / fixed.min() - 1)
-        best = ", ".join(f"{key}={value}" for key, value in steps[fixed.argmin()].items())
+        fixed = [found for path in paths for found in _fixed_losses(method, splits, path)]
+        least, settings = min(fixed, key=lambda found: found[0])
+        excesses.append(np.mean(tuned) / least - 1)
+        best = ", ".join(f"{key}={value}" for key, value in settings.items())
         yield (
-            f"{method_name} | {np.mean(tuned):.4f} | {fixed.min():.4f} | {best or 'defaults'} | "
+            f"{method_name} | {np.mean(tuned):.4f} | {least:.4f} | {best or 'defaults'} | "
             f"{excesses[-1]:+.1%} | {searching:.2f} | {fitting:.2f}"
         )
     yield f"**mean** | | | | {np.mean(excesses):+.1%} | |"
@@ -81,14 +84,12 @@ def main() -> None:
     methods = [name for name in boostseq.available_methods() if name != "joint"]
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods, metavar="METHOD")
     parser.add_argument("--sets", nargs="+", default=TALK_SETS)
-    parser.add_argument(
-        "--most-c", type=float, default=np.inf, help="leave out slow, weak penalties"
-    )
+    parser.add_argument("--parts", type=int, default=5, help="most test parts of a small set")
     options = parser.parse_args()
     header = "method | tuned | best fixed | its settings | excess | search (s) | final fit (s)"
     with threadpool_limits(1):
         for name in options.sets:
-            rows = _rows(name, options.methods, options.most_c)
+            rows = _rows(name, options.methods, options.parts)
             print_table(f"Hamming loss on {name}", header, rows)
 
 

@@ -7,7 +7,7 @@ from boostseq.kernels.compilation import kernel
 from boostseq.kernels.vectors import WIDTH, exp_of_negative, load, store, where_less
 
 # The float32 in one `load`.
-SINGLES = 2 * WIDTH
+SINGLES: int = 2 * WIDTH
 NO_REST = np.float32(-1e30)
 
 

@@ -23,6 +23,7 @@ from boostseq.linear.objective import Rows
 from boostseq.linear.products import Sums, row_blocks, scorer
 
 _MANY_SETS = 200
+_PAIRS_AT_ONCE = 5000
 _MOST_COUNTED_PAIRS = 1e8
 
 
@@ -90,8 +91,10 @@ class FieldLoss:
         self._variance = variance
         labels = sparse.csc_array(sets, dtype=np.float32)
         self.pairs = _pairs_in(labels)
-        products = labels[:, self.pairs[:, 0]] * labels[:, self.pairs[:, 1]]
-        self.incidence = sparse.hstack([labels, products], "csr")
+        # The factors of all pairs at once would be far larger than their products.
+        parts = np.array_split(self.pairs, len(self.pairs) // _PAIRS_AT_ONCE + 1)
+        products = [(labels[:, part[:, 0]] * labels[:, part[:, 1]]).copy() for part in parts]
+        self.incidence = sparse.hstack([labels, *products], "csr")
         n_labels, n_statistics = sets.shape[1], self.incidence.shape[1]
         self._shape = (n_statistics if pair_features else n_labels, design.matrix.shape[1])
         self._to_sets = self.incidence[:, : self._shape[0]]
