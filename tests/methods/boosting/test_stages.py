@@ -55,8 +55,8 @@ def test_rounds_are_grown_once_and_only_as_far_as_they_are_read(monkeypatch):
     ("model", "shape", "counts"),
     [
         (AdaBoostSeq(), (500, 70, 6), [10, 20, 40, 80, 160, 320]),
-        (AdaBoostMH(), (5000, 120, 101), [10, 20, 40, 80, 160]),
-        (AdaBoostMR(), (20_000, 10, 6), [320]),
+        (AdaBoostMH(), (5000, 120, 101), [10, 20, 40, 80, 160, 500]),
+        (AdaBoostMR(), (20_000, 10, 6), [500]),
         (AdaBoostSeq(max_depth=3), (20_000, 10, 6), [10, 20, 40, 80, 160, 320]),
     ],
 )

@@ -22,14 +22,15 @@ class StagedBooster(MultiLabelClassifier):
     n_estimators: int
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
-        """Double the rounds from 10 to 320, or to 160 on large data.
+        """Double the rounds from 10 to 320, or to 160 on large data, then try a higher default.
 
-        With 50 rows for each of those rounds, take them all without validation.
+        With 50 rows for each of the doubled rounds, take the most without validation.
         """
         counts = _ROUNDS if X.size * Y.shape[1] <= _MOST_WORK else _ROUNDS[:-1]
-        if len(Y) >= _AMPLE_ROWS * counts[-1] and self._boosts_stumps():
-            counts = counts[-1:]
-        return [[{"n_estimators": count} for count in counts]]
+        is_ample = len(Y) >= _AMPLE_ROWS * counts[-1] and self._boosts_stumps()
+        # Tuning must not cost a method the rounds that it has untuned.
+        counts = counts + [self.n_estimators] * (self.n_estimators > counts[-1])
+        return [[{"n_estimators": count} for count in counts[-1 if is_ample else 0 :]]]
 
     def fit_variants(self, X: Any, Y: Any, variants: Iterable[Settings]) -> Iterator[Any]:
         """Yield a fitted copy for each mapping of settings, or the reason that it does not apply.
