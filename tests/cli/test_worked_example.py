@@ -44,4 +44,5 @@ def test_an_estimator_gets_a_comparison_an_ablation_a_learning_curve_and_latex(t
     losses = curves.groupby(["method", "setting"])["value"].mean()
     assert losses["ml_knn", 0.25] > losses["ml_knn", 1]
     for table in (results / "tables").glob("*.tex"):
-        assert (tmp_path / "reviewer" / table.relative_to(tmp_path)).read_text() == table.read_text()
+        regenerated = tmp_path / "reviewer" / table.relative_to(tmp_path)
+        assert regenerated.read_text() == table.read_text()

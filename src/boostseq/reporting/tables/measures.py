@@ -33,7 +33,6 @@ from boostseq.reporting.tables.table import (
 )
 
 
-
 def ranking_order(results: Results) -> str:
     """A sentence on the order of `ranking_table`."""
     if not results.lineup.competitors:
