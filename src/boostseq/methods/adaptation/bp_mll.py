@@ -40,6 +40,20 @@ class BPMLL(EpochLearner):
     random_state : int, RandomState or None, default=None
         Seeds the first weights and the order of the rows.
 
+    Attributes
+    ----------
+    n_hidden_ : int
+        The number of hidden units.
+    threshold_coef_ : array, one entry per label
+        The weights of a row's outputs in its threshold.
+    threshold_intercept_ : float
+        The constant in a row's threshold.
+
+    See Also
+    --------
+    MMP : Ranking perceptrons.
+    MLkNN : Bayesian nearest neighbours.
+
     Notes
     -----
     Cost: per row and epoch, hidden units times (its non-zeros + labels); the sum over label

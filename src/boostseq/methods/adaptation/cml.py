@@ -17,6 +17,17 @@ class CML(CollectiveField):
     scaling : {"standard", "none"}, default="standard"
         Whether each feature is standardised. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    field_ : object
+        The fitted weights. Its `sets` are the label sets that inference runs over, and
+        `probabilities(X)` gives each row a distribution over them.
+
+    See Also
+    --------
+    CMLF : Random field with pairs by feature.
+    CRF : Random field of independent labels.
+
     Notes
     -----
     Inference is exact up to 12 labels, and beyond that runs over the label sets of the training

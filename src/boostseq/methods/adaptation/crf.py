@@ -23,6 +23,16 @@ class CRF(LinearMethod):
     scaling : {"standard", "none"}, default="standard"
         Whether each feature is standardised. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    models_ : object
+        Its `coefficients` (labels x features) and `intercepts` apply to the features as given.
+
+    See Also
+    --------
+    BinaryRelevance : One classifier per label.
+    CML : Random field with label pairs.
+
     Notes
     -----
     Scores are log odds.

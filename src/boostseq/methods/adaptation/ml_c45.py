@@ -45,6 +45,18 @@ class MLC45(MultiLabelClassifier):
     random_state : int, RandomState or None, default=None
         Seeds the bootstrap samples.
 
+    Attributes
+    ----------
+    trees_ : list
+        One tree, or one per bootstrap sample. `rules` prints a tree.
+    priors_ : array, one entry per label
+        Each label's share of the training rows.
+
+    See Also
+    --------
+    AdaBoostMH : Boosting for Hamming loss.
+    MLkNN : Bayesian nearest neighbours.
+
     Notes
     -----
     Cost: per level of the tree, at most the non-zeros of X times the labels.

@@ -34,6 +34,16 @@ class MLkNN(MultiLabelClassifier):
     smoothing : float, default=1.0
         Added to every count behind the priors and likelihoods; 1 is Laplace smoothing.
 
+    Attributes
+    ----------
+    posteriors_ : array, (k + 1) x labels
+        A label's probability, by the number of neighbours that have it.
+
+    See Also
+    --------
+    BinaryRelevance : One classifier per label.
+    MLC45 : Multi-label C4.5 tree.
+
     Notes
     -----
     Cost: each training row in `fit`, and each new row, takes one pass over the non-zeros of

@@ -50,6 +50,13 @@ class MMP(OnlineRanker):
     ----------
     coef_ : array, labels x (features + 1)
         Weights on the scaled features, then the intercept.
+    threshold_ : float
+        The cut of the ranking scores that gives the training rows their mean number of labels.
+
+    See Also
+    --------
+    MLPP : Pairwise perceptrons.
+    BPMLL : Neural network with a ranking error.
 
     Notes
     -----

@@ -37,6 +37,11 @@ class AdaBoostMH(SharedStumpBooster):
     votes_ : array, rounds x 2 x labels
         The votes where the test fails, and where it holds.
 
+    See Also
+    --------
+    AdaBoostMR : Boosting for ranking loss.
+    AdaBoostSeq : Sequential label boosting.
+
     Notes
     -----
     Cost: per round, the labels times (the non-zeros of X + the bins + the rows).

@@ -36,6 +36,13 @@ class AdaBoostMR(SharedStumpBooster, LabelRanker):
         The tests `x[column] > threshold`. A constant has an infinite threshold.
     votes_ : array, rounds x 2 x labels
         alpha * h where the test fails, and where it holds.
+    threshold_ : float
+        The cut of the ranking scores that gives the training rows their mean number of labels.
+
+    See Also
+    --------
+    AdaBoostMH : Boosting for Hamming loss.
+    AdaBoostSeq : Sequential label boosting.
 
     Notes
     -----

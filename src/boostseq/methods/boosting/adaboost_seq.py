@@ -75,10 +75,19 @@ class AdaBoostSeq(StagedBooster):
 
     Attributes
     ----------
-    order_ : the label columns in the order of the first chain.
-    chains_ : per order, its `order`, and `alphas` and `errors` by position and round.
-    slopes_ : per label, the log-odds that a score of 1 stands for.
-    choices_ : the orders, unless they were given.
+    order_ : array
+        The label columns in the order of the first chain.
+    chains_ : list
+        Per order, its `order`, and `alphas` and `errors` by position and round.
+    slopes_ : array, one entry per label
+        The log odds that a score of 1 stands for.
+    choices_ : dict
+        The orders, unless they were given.
+
+    See Also
+    --------
+    AdaBoostMH : Boosting for Hamming loss.
+    ClassifierChain : Classifier chain.
 
     Notes
     -----

@@ -50,6 +50,16 @@ class Joint(MultiLabelClassifier):
         Training rows that the kernel models measure distances to. Up to this many rows, they
         are exact.
     random_state : int, RandomState, Generator or None
+        Seeds the trees, the landmarks and the held-out rows.
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    CML : Random field with label pairs.
 
     Notes
     -----

@@ -21,6 +21,17 @@ class BinaryRelevance(Transformation):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    models_ : object
+        A classifier per label. For logistic regression, its `coefficients` (labels x features) and
+        `intercepts` apply to the features as given. Otherwise its `models` lists the estimators.
+
+    See Also
+    --------
+    ClassifierChain : Classifier chain.
+    LabelPowerset : One class per label set.
+
     Notes
     -----
     Scores are log odds, or the decision values of an estimator without probabilities.

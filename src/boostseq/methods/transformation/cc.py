@@ -31,6 +31,18 @@ class ClassifierChain(ChainMethod):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    order_ : array
+        The label columns in the order of the chain.
+    chain_ : object
+        The fitted classifiers, in that order.
+
+    See Also
+    --------
+    EnsembleOfChains : Vote of random chains.
+    AdaBoostSeq : Sequential label boosting.
+
     Notes
     -----
     Cost: m binary problems on n rows, with up to m - 1 further features.

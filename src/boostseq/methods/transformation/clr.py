@@ -23,6 +23,18 @@ class CalibratedLabelRanking(Transformation):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    pairwise_ : object
+        A classifier per pair of labels, fitted on the rows that have exactly one of the two.
+    relevance_ : object
+        A classifier per label, which stands for its pair with the virtual label.
+
+    See Also
+    --------
+    PairwiseRanking : One classifier per label pair.
+    BinaryRelevance : One classifier per label.
+
     Notes
     -----
     A label's score is its votes less those of the virtual label; among equal counts, the mean

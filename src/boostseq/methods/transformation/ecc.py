@@ -31,6 +31,16 @@ class EnsembleOfChains(ChainMethod):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    chains_ : list
+        The fitted chains, each with its label `order`.
+
+    See Also
+    --------
+    ClassifierChain : Classifier chain.
+    RAkEL : Powersets of random label subsets.
+
     Notes
     -----
     A label is present when more than half of the chains vote for it. Its score is the share of

@@ -21,6 +21,18 @@ class LabelPowerset(Transformation):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    label_sets_ : array, sets x labels
+        The label sets that can be predicted.
+    models_ : object
+        The one classifier, with a class per row of `label_sets_`.
+
+    See Also
+    --------
+    PrunedPowerset : Powerset without rare sets.
+    RAkEL : Powersets of random label subsets.
+
     Notes
     -----
     A label's score is the summed probability of the sets that hold it, so `predict` is no

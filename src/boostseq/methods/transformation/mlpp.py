@@ -46,6 +46,13 @@ class MLPP(OnlineRanker):
     coef_ : array, pairs x (features + 1)
         Weights on the scaled features, then the intercept, for the pairs (0, 1), (0, 2), ...,
         (1, 2), ... A positive output prefers the pair's first label.
+    threshold_ : float
+        The cut of the ranking scores that gives the training rows their mean number of labels.
+
+    See Also
+    --------
+    PairwiseRanking : One classifier per label pair.
+    MMP : Ranking perceptrons.
 
     Notes
     -----

@@ -28,6 +28,18 @@ class PrunedPowerset(LabelPowerset):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    label_sets_ : array, sets x labels
+        The label sets that can be predicted.
+    models_ : object
+        The one classifier, with a class per row of `label_sets_`.
+
+    See Also
+    --------
+    LabelPowerset : One class per label set.
+    RAkEL : Powersets of random label subsets.
+
     Notes
     -----
     Predicts the likeliest frequent set, and scores labels as `LabelPowerset` does.

@@ -34,6 +34,20 @@ class RAkEL(Transformation):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    subsets_ : list of arrays
+        The label columns of each member.
+    label_sets_ : list of arrays
+        Per member, the label sets of its subset that occur in the training rows.
+    models_ : object
+        A classifier per member.
+
+    See Also
+    --------
+    LabelPowerset : One class per label set.
+    EnsembleOfChains : Vote of random chains.
+
     Notes
     -----
     A label is present when more than half of its subsets vote for it. Its score is the share of

@@ -19,6 +19,18 @@ class PairwiseRanking(Transformation, LabelRanker):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    pairwise_ : object
+        A classifier per pair of labels, fitted on the rows that have exactly one of the two.
+    threshold_ : float
+        The cut of the ranking scores that gives the training rows their mean number of labels.
+
+    See Also
+    --------
+    CalibratedLabelRanking : Pairs with a virtual label.
+    MLPP : Pairwise perceptrons.
+
     Notes
     -----
     Labels are ranked by the pairs that they win; among equal counts, the mean probability of

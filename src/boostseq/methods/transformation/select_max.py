@@ -20,6 +20,20 @@ class SelectMax(SingleLabelRanker):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    kept_labels_ : array
+        The labels that occur in the transformed rows. The others have probability zero.
+    models_ : object
+        The one classifier, with a class per kept label.
+    threshold_ : float
+        The cut of the ranking scores that gives the training rows their mean number of labels.
+
+    See Also
+    --------
+    SelectMin : Least frequent label.
+    SelectRandom : A random label.
+
     Notes
     -----
     Labels are ranked by class probability, and cut at the threshold that reproduces the training

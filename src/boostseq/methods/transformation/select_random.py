@@ -25,6 +25,20 @@ class SelectRandom(SingleLabelRanker):
     scaling : {"standard", "none"}, default="standard"
         Whether that regression standardises each feature. "none" suits tf-idf.
 
+    Attributes
+    ----------
+    kept_labels_ : array
+        The labels that occur in the transformed rows. The others have probability zero.
+    models_ : object
+        The one classifier, with a class per kept label.
+    threshold_ : float
+        The cut of the ranking scores that gives the training rows their mean number of labels.
+
+    See Also
+    --------
+    SelectMax : Most frequent label.
+    SelectMin : Least frequent label.
+
     Notes
     -----
     Labels are ranked by class probability, and cut at the threshold that reproduces the training
