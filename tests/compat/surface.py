@@ -101,7 +101,7 @@ def names():
         "study keys": list(Study.model_fields),
         "data set keys": [*DatasetEntry.model_fields, *inspect.signature(LoadOptions).parameters],
         "method keys": list(MethodEntry.model_fields),
-        "rules": sorted(re.findall(r"^rule (\w+):", rules, re.MULTILINE)),
+        "rules": sorted(re.findall(r"^(?:rule|use rule \w+ as) (\w+)", rules, re.MULTILINE)),
         "methods": boostseq.available_methods(),
         "measures": list(boostseq.metrics.MEASURES),
         "data sets": list(resolve("boostseq.data.catalogue:CATALOGUE")),

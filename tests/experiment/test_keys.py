@@ -18,11 +18,13 @@ settings: {tuned: {method: br, tune: {measure: micro_f1, grid: default}}}
 """
 PRINT_KEYS = """
 from boostseq.experiment.planning import recipes
+from boostseq.experiment.planning.memos import Memos
 from boostseq.experiment.planning.plan import make_plan
 from boostseq.experiment.recipe import Recipe
 from boostseq.experiment.study import read_study
 
 recipes.make_recipe = lambda variant, seed: Recipe(variant.model)  # Spares the imports.
+Memos.recall = lambda self, question, answer: answer()  # Earlier runs left real recipes there.
 for fit in make_plan(read_study("study.yaml"), may_write=False).fits:
     print(fit.data.entry.name, fit.variant.name, fit.key)
 """

@@ -2,6 +2,7 @@
 
 import doctest
 import pickle
+import re
 import warnings
 from functools import cache
 
@@ -308,7 +309,12 @@ def test_is_public_and_documented_with_an_example_that_runs(name):
     assert issubclass(method, MultiLabelClassifier)
     assert getattr(boostseq, method.__name__) is method
     assert "Cost" in method.__doc__
-    assert "References" in method.__doc__
+    for section in ("Parameters", "Attributes", "See Also", "References"):
+        assert f"{section}\n" in method.__doc__
+    described = set(re.findall(r"\w+", " ".join(re.findall(r"^ *(.+) : ", method.__doc__, re.M))))
+    learned = {key for key in vars(fitted(name)) if key.endswith("_") and key[0] != "_"}
+    assert learned - {"n_features_in_", "n_labels_", "classes_"} <= described
+    assert set(method().get_params(deep=False)) <= described
     example = doctest.DocTestParser().get_doctest(method.__doc__, {}, name, None, None)
     outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(example)
     assert outcome.attempted

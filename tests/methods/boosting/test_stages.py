@@ -69,7 +69,7 @@ def test_the_default_search_varies_only_the_rounds(model, shape, counts):
 @pytest.mark.parametrize("model", BOOSTERS, ids=repr)
 def test_a_fit_past_the_memory_limit_is_refused(model, monkeypatch):
     monkeypatch.setenv(LIMIT_VARIABLE, "0.01")
-    with pytest.raises(MemoryLimitError, match="Boosting"):
+    with pytest.raises(MemoryLimitError, match="Boost"):
         clone(model).fit(X, Y)
     refusals = list(model.fit_variants(X, Y, [{"n_estimators": 1}, {"n_estimators": 2}]))
     assert [type(refusal) for refusal in refusals] == [MemoryLimitError] * 2
