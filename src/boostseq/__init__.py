@@ -8,7 +8,7 @@ from typing import Any
 from boostseq.methods.registry import METHODS, available_methods, make_method
 from boostseq.moved import forward_released_paths
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 forward_released_paths()
 
