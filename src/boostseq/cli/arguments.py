@@ -51,6 +51,8 @@ _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
     "id_column": {"metavar": "NAME", "help": "the column that names the rows"},
     "ignore_columns": {**_NAMES, "help": "columns to leave out"},
     "nominal_columns": {**_NAMES, "help": "columns whose numbers are codes of categories"},
+    "text_columns": {**_NAMES, "help": "columns whose words are features; default: sentences"},
+    "embeddings": {"metavar": "MODEL", "help": "also embed the texts: Xenova/all-MiniLM-L6-v2"},
     "keep_na_columns": {**_NAMES, "help": "columns in which NA or null is a category"},
     "unknown_labels": {"choices": ["refuse", "drop"], "help": "for rows with a missing label"},
     "group_column": {"metavar": "NAME", "help": "rows with the same value stay in one fold"},

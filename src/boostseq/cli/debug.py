@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from boostseq.cli.study_file import find_study
 from boostseq.cli.terminal import print_table
+from boostseq.data.dataset import take_texts
 from boostseq.errors import InputError, unknown_name
 from boostseq.experiment.fitting import fit_fold
 from boostseq.experiment.jobs.evaluate import measures_of
@@ -41,9 +42,10 @@ def run(arguments: Namespace) -> None:
     train, test = folds[number]
     title = f"{fit.variant.name} on {fit.data.entry.name}, fold {number}"
     print(f"{title}: {len(train)} training rows, {len(test)} test rows", flush=True)
+    training, texts = training_rows(data).take(train), take_texts(data.texts, test)
     # An error in the method is left to Python, which shows its whole traceback.
     try:
-        model, arrays = fit_fold(fit.recipe, training_rows(data).take(train), data.X[test], number)
+        model, arrays = fit_fold(fit.recipe, training, data.X[test], number, test_texts=texts)
     except (OSError, MemoryError, SystemExit) as error:
         raise RuntimeError(f"{title} failed.") from error
     values = measures_of(arrays | {"truth": data.Y[test]}, plan.measures)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boostseq.arrays import Array, Features
+from boostseq.arrays import Array
 from boostseq.cli.arguments import load_options
 from boostseq.cli.terminal import output_csv, refuse_to_overwrite, warn
+from boostseq.data.columns.matching import NewRows
 from boostseq.data.dataset import Dataset
-from boostseq.data.loading import load_for_prediction
+from boostseq.data.loading import load_with_new_rows
 from boostseq.data.sources import existing_file, input_files
 from boostseq.data.statistics import data_warnings
 from boostseq.errors import InputError, describe_error, unknown_name
@@ -76,9 +77,9 @@ def _recipe(arguments: Namespace) -> Recipe:
     return recipe
 
 
-def _predict(recipe: Recipe, data: Dataset, X: Features, kind: str) -> dict[str, Array]:
+def _predict(recipe: Recipe, data: Dataset, rows: NewRows, kind: str) -> dict[str, Array]:
     with warnings.catch_warnings(record=True) as caught:
-        arrays = fit_fold(recipe, training_rows(data), X)[1]
+        arrays = fit_fold(recipe, training_rows(data), rows.X, test_texts=rows.texts)[1]
     warn(dict.fromkeys(str(warning.message) for warning in caught))
     return arrays | ({"scores": arrays[kind]} if kind == "probabilities" else {})
 
@@ -104,18 +105,18 @@ def run(arguments: Namespace) -> None:
     if arguments.memory_limit:
         os.environ[LIMIT_VARIABLE] = str(arguments.memory_limit)
     recipe = _recipe(arguments)
-    data, X, ids = load_for_prediction(arguments.train, arguments.input, **options)
-    warn(data_warnings(data))
+    data, rows = load_with_new_rows(arguments.train, arguments.input, **options)
+    warn([*data_warnings(data), *rows.notes])
     if arguments.write == "tags" and any(_TAG_SEPARATOR in name for name in data.label_names):
         raise InputError(f"A label's name holds {_TAG_SEPARATOR!r}. Use --write sets.")
     try:
-        arrays = _predict(recipe, data, X, arguments.write)
+        arrays = _predict(recipe, data, rows, arguments.write)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:  # A class of any library may raise anything.
         cause = describe_error(error)
         raise InputError(f"{arguments.method} failed on {arguments.train}: {cause}") from error
     table = _table(arrays, data.label_names, arguments)
-    if ids is not None:
-        table.insert(0, data.id_column, ids, allow_duplicates=True)
+    if rows.ids is not None:
+        table.insert(0, rows.id_column, rows.ids, allow_duplicates=True)
     output_csv(table, arguments.output)

@@ -1,11 +1,15 @@
 """A multi-label data set in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.data.table import Column
+
+# For each text column, an array with a string per row.
+Texts = dict[str, Array]
 
 
 def canonical(X: Floats | sparse.sparray) -> Features:
@@ -20,6 +24,10 @@ def canonical(X: Floats | sparse.sparray) -> Features:
     return X
 
 
+def take_texts(texts: Texts, rows: Array | slice) -> Texts:
+    return {name: column[rows] for name, column in texts.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Features and labels, with their names.
@@ -28,6 +36,10 @@ class Dataset:
     the train rows first, and `n_train` counts them. `ids` are the values of the `id_column`.
     `n_source_features` counts the features before nominal ones became one column per value.
     `notes` say what the reader decided or left out.
+
+    Text columns are in `texts`, and not in `X`: their tf-idf is learnt from each fold's training
+    rows. With a model under `embeddings`, the last columns of `X` are their vectors. `columns`
+    describes the source's features, so that new rows can be encoded alike.
 
     At most one of `groups`, `times` and `given_folds` is set, for `make_folds`. They hold each
     row's group from 0, the rank of its time, or its fold from 0, with -1 for "always trains".
@@ -46,3 +58,6 @@ class Dataset:
     groups: Array | None = None
     times: Array | None = None
     given_folds: Array | None = None
+    texts: Texts = field(default_factory=dict)
+    embeddings: str | None = None
+    columns: tuple[Column, ...] = ()

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,12 +11,14 @@ from scipy.sparse import csr_array
 from boostseq.arrays import Features
 from boostseq.data.catalogue import CATALOGUE, CatalogueEntry, data_folder
 from boostseq.data.columns import matching
+from boostseq.data.columns.embeddings import with_embeddings
 from boostseq.data.columns.encoding import feature_matrix, feature_names, stack_rows
 from boostseq.data.columns.labels import label_matrix, labelled_rows
 from boostseq.data.columns.lookup import match_columns, with_tidy_texts
 from boostseq.data.columns.roles import ID_NAMES, Roles, assign_roles
 from boostseq.data.columns.splitting import splitting_array
 from boostseq.data.columns.tags import tag_matrix
+from boostseq.data.columns.texts import texts_of
 from boostseq.data.dataset import Dataset
 from boostseq.data.formats import uncompressed_name
 from boostseq.data.formats.contents import Contents
@@ -24,6 +26,10 @@ from boostseq.data.limits import Limits
 from boostseq.data.options import LoadOptions
 from boostseq.data.sources import data_files, existing_file, is_catalogue_name
 from boostseq.data.table import Column, Table
+from boostseq.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def _open(source: str | Path, entry: CatalogueEntry | None, options: LoadOptions) -> list[Contents]:
@@ -45,6 +51,7 @@ def _parse_training(file: Contents, id_is_optional: bool) -> tuple[Table, Roles]
     options, id_column = file.options, file.options.id_column
     texts = [options.tags, id_column, *options.ignore_columns, *options.nominal_columns]
     texts += [options.group_column, options.fold_column, *options.keep_na_columns]
+    texts += options.text_columns or ()
     # ARFF declares its types, and a numeric attribute "id" may be a word's count.
     texts += () if file.format == "arff" else ID_NAMES
     table = file.parse(matching.any_of(texts))
@@ -54,7 +61,7 @@ def _parse_training(file: Contents, id_is_optional: bool) -> tuple[Table, Roles]
     if roles.id_column is not None and table.column(roles.id_column).categories is None:
         # Found among the numbers: read it again, to keep leading zeros and long numbers.
         table = file.parse(matching.any_of([*texts, roles.id_column]))
-    return with_tidy_texts(table, (feature.name for feature in roles.features)), roles
+    return with_tidy_texts(table, (f.name for f in roles.features if not f.is_text)), roles
 
 
 def _parse(parts: list[Contents], new_rows: list[Contents]) -> tuple[list[Table], Roles]:
@@ -85,7 +92,7 @@ def _encode(parts: list[Table], roles: Roles, options: LoadOptions) -> Dataset:
     ids = None
     if roles.id_column is not None and all(roles.id_column in table.positions for table in tables):
         ids = [text for table in tables for text in table.texts(roles.id_column)]
-    return Dataset(
+    data = Dataset(
         options.name or uncompressed_name(train.path).stem,
         stack_rows([feature_matrix(table, roles.features, limits) for table in tables]),
         Y,
@@ -96,12 +103,41 @@ def _encode(parts: list[Table], roles: Roles, options: LoadOptions) -> Dataset:
         id_column=roles.id_column,
         n_source_features=len(roles.features),
         notes=tuple(notes),
+        texts=texts_of(tables, roles.features),
+        columns=tuple(roles.features),
         **splitting,
     )
+    return _embedded(data, options.embeddings)
 
 
-def load_dataset(source: str | Path, **options: Any) -> Dataset:
-    """Load a catalogue data set by name, or a file.
+def _embedded(data: Dataset, model: str | None) -> Dataset:
+    if model is None:
+        return data
+    if not data.texts:
+        raise InputError(f"{data.name}: embeddings need a text column. Name it in text_columns.")
+    X = with_embeddings(data.X, data.texts, model)
+    width = (X.shape[1] - data.X.shape[1]) // len(data.texts)
+    names = [f"{name}: embedding {place}" for name in data.texts for place in range(width)]
+    return replace(data, X=X, feature_names=data.feature_names + names, embeddings=model)
+
+
+def _built(entry: CatalogueEntry, options: LoadOptions) -> Dataset:
+    from boostseq.data.download import fetch
+
+    paths = [fetch(file.name, data_folder(options.data_dir)) for file in entry.files]
+    data = import_module(str(entry.builder)).build(*paths)
+    columns = [*map(Column, data.feature_names), *(Column(n, is_text=True) for n in data.texts)]
+    data = replace(data, name=options.name or entry.name, columns=tuple(columns))
+    return _embedded(data, options.embeddings)
+
+
+def load_parts(parts: list[Contents]) -> Dataset:
+    """Load a training part that is open, and perhaps a second part with the same columns."""
+    return _encode(*_parse(parts, []), parts[0].options)
+
+
+def load_dataset(source: "str | Path | DataFrame", **options: Any) -> Dataset:
+    """Load a catalogue data set by name, a file or a pandas frame.
 
     A file is ARFF, CSV, TSV, xlsx, Parquet or multi-label LIBSVM, plain or compressed with gzip,
     bzip2 or xz. Nominal features become 0/1 columns, missing ones NaN, and sparse data stays
@@ -109,8 +145,8 @@ def load_dataset(source: str | Path, **options: Any) -> Dataset:
 
     Parameters
     ----------
-    source : str or Path
-        A name such as "emotions", or the path of a file.
+    source : str, Path or DataFrame
+        A name such as "emotions", the path of a file, or a frame, whose index is left out.
     labels : list of str, or path
         The label columns, or Mulan's XML file that lists them. An ARFF file needs none of the
         label options if that XML lies beside it, or if it has MEKA's `-C`.
@@ -128,6 +164,11 @@ def load_dataset(source: str | Path, **options: Any) -> Dataset:
         Where catalogue files are kept. By default, in the user's cache folder.
     ignore_columns, nominal_columns : list of str
         Columns to leave out, and columns whose numbers are codes of categories.
+    text_columns : list of str
+        The columns whose words are features. By default, those that hold sentences. They go to
+        `texts`, not to `X`, as their vocabulary must be learnt from training rows alone.
+    embeddings : str
+        A sentence model on Hugging Face, or its folder. The texts' vectors are added to `X`.
     keep_na_columns : list of str
         Columns in which NA, null and the like are categories, not missing values.
     unknown_labels : {"refuse", "drop"}
@@ -146,11 +187,36 @@ def load_dataset(source: str | Path, **options: Any) -> Dataset:
     ((1797, 64), ['top', 'upper_right'])
     """
     checked = LoadOptions.from_keywords(options)
+    if hasattr(source, "dtypes"):
+        # By name, because no study reads a frame, and so no key depends on this reader.
+        train = import_module("boostseq.data.formats.frames").frame_contents(source, checked)
+        tests = [checked.test_path] if checked.test_path else []
+        return load_parts([train, *(Contents.read(existing_file(t), checked) for t in tests)])
     entry = CATALOGUE[str(source)] if is_catalogue_name(source, checked) else None
     if entry and entry.builder:
-        return replace(import_module(entry.builder).build(), name=checked.name or entry.name)
-    parts = _open(source, entry, checked)
-    return _encode(*_parse(parts, []), parts[0].options)
+        return _built(entry, checked)
+    return load_parts(_open(source, entry, checked))
+
+
+def load_with_new_rows(
+    train: str | Path, new_rows: str | Path, **options: Any
+) -> tuple[Dataset, matching.NewRows]:
+    """Load `train` as `load_dataset` does, and encode `new_rows` alike, matched by name."""
+    checked = LoadOptions.from_keywords(options)
+    new_file = Contents.read(existing_file(new_rows), checked)
+    entry = CATALOGUE.get(train) if isinstance(train, str) else None
+    if entry and entry.builder:
+        data = _built(entry, checked)
+        table = matching.read_matching(new_file, data.columns)
+    else:
+        parts = _open(train, entry, checked)
+        (*tables, table), roles = _parse(parts, [new_file])
+        data = _encode(tables, roles, parts[0].options)
+    ids = matching.find_identifiers(table, data.columns, checked.id_column, data.id_column)
+    rows = matching.encode_like(table, data.columns, data.embeddings, new_file.limits, ids)
+    if not isinstance(data.X, np.ndarray):
+        rows = rows._replace(X=csr_array(rows.X))
+    return data, rows
 
 
 def load_for_prediction(
@@ -158,23 +224,9 @@ def load_for_prediction(
 ) -> tuple[Dataset, Features, list[str] | None]:
     """Load `train` as `load_dataset` does, and the features and identifiers of `new_rows`.
 
-    The features are matched by name and encoded like the data set's, with NaN where missing.
+    The features are matched by name and encoded like the data set's `X`, with NaN where missing.
     Labels in `new_rows` are not read. The data set's `id_column` names the identifiers.
     """
-    checked = LoadOptions.from_keywords(options)
-    new_file = Contents.read(existing_file(new_rows), checked)
-    entry = CATALOGUE.get(train) if isinstance(train, str) else None
-    if entry and entry.builder:
-        data = load_dataset(entry.name)
-        features = [Column(name) for name in data.feature_names]
-        table = matching.read_matching(new_file, features)
-    else:
-        parts = _open(train, entry, checked)
-        (*tables, table), roles = _parse(parts, [new_file])
-        data, features = _encode(tables, roles, parts[0].options), roles.features
-    X = matching.encode_like(table, features, new_file.limits)
-    if not isinstance(data.X, np.ndarray):
-        X = csr_array(X)
-    id_column, ids = matching.find_identifiers(table, features, checked.id_column, data.id_column)
-    notes = (*data.notes, *table.notes, *matching.unseen_values(table, features))
-    return replace(data, id_column=id_column, notes=notes), X, ids
+    data, rows = load_with_new_rows(train, new_rows, **options)
+    data = replace(data, id_column=rows.id_column, notes=(*data.notes, *rows.notes))
+    return data, rows.X, rows.ids

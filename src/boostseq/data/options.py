@@ -31,12 +31,14 @@ def _checked(option: str, value: Any) -> Any:
     match option:
         case "labels" if is_path and (isinstance(value, PathLike) or value[-4:].lower() == ".xml"):
             return Path(value).expanduser()
-        case "labels" | "ignore_columns" | "nominal_columns" | "keep_na_columns":
+        case "labels" | "ignore_columns" | "nominal_columns" | "keep_na_columns" | "text_columns":
             names = _names(option, value)
             if option == "labels" and not names:
                 raise InputError("labels must name at least one column.")
             return names
         case _ if is_count and option in ("tags", "id_column", "sheet", "name", *SPLITTING_OPTIONS):
+            return str(value)
+        case "embeddings" if isinstance(value, PathLike):
             return str(value)
         case "test_path" | "data_dir":
             if is_path:
@@ -94,6 +96,8 @@ class LoadOptions:
     group_column: str | None = None
     time_column: str | None = None
     fold_column: str | None = None
+    text_columns: Sequence[str] | None = None
+    embeddings: str | None = None
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "LoadOptions":

@@ -1,5 +1,6 @@
 """A data set stored as arrays, so that it is parsed once and opened quickly by every job."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,17 +9,21 @@ from scipy.sparse import csr_array
 from boostseq.data.dataset import Dataset
 from boostseq.npz_files import NpzFormat
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE = NpzFormat("prepared data set", FORMAT_VERSION)
 
 
 def save_dataset(data: Dataset, path: str | Path) -> None:
     """Write `data` to an .npz file."""
     arrays = {field: value for field, value in vars(data).items() if isinstance(value, np.ndarray)}
-    header = {field: value for field, value in vars(data).items() if field not in ("X", *arrays)}
+    apart = ("X", "texts", "embeddings", "columns", *arrays)
+    header = {field: value for field, value in vars(data).items() if field not in apart}
+    if data.texts:
+        header |= {"texts": data.texts, "embeddings": data.embeddings}
     if not isinstance(X := data.X, np.ndarray):
         arrays |= {"data": X.data, "indices": X.indices, "indptr": X.indptr, "shape": X.shape}
-    _FILE.save(path, header, **arrays)
+    # Version 2 added the texts. Without any, earlier releases can read the file.
+    replace(_FILE, version=2 if data.texts else 1).save(path, header, **arrays)
 
 
 def open_dataset(path: str | Path) -> Dataset:
@@ -28,4 +33,5 @@ def open_dataset(path: str | Path) -> Dataset:
         stored = (arrays.pop("data"), arrays.pop("indices"), arrays.pop("indptr"))
         arrays["X"] = csr_array(stored, shape=tuple(arrays.pop("shape").tolist()))
     header.update(arrays, notes=tuple(header["notes"]))
+    header["texts"] = {name: np.array(t, object) for name, t in header.get("texts", {}).items()}
     return Dataset(**header)

@@ -17,7 +17,7 @@ def describe(data: Dataset) -> dict[str, int | float | bool | None]:
     `cardinality` is the mean number of labels per row, and `density` that over the number of
     labels. A label's imbalance is the count of the commonest label over its own; labels that
     never occur are left out of its mean and maximum. `features` counts a nominal feature once,
-    and `encoded_features` the columns of X.
+    and `encoded_features` the columns of X, which has none for the words of a text.
     """
     X, Y = data.X, data.Y
     counts = Y.sum(axis=0)
@@ -27,6 +27,7 @@ def describe(data: Dataset) -> dict[str, int | float | bool | None]:
         "rows": len(Y),
         "features": data.n_source_features or X.shape[1],
         "encoded_features": X.shape[1],
+        **({"text_columns": len(data.texts)} if data.texts else {}),
         "labels": Y.shape[1],
         "cardinality": float(counts.sum() / len(Y)),
         "density": float(counts.sum() / Y.size),
@@ -60,7 +61,10 @@ def _constant_labels(data: Dataset) -> Iterator[str]:
 
 
 def _repeated_rows(data: Dataset) -> Iterator[str]:
-    features = [blake2b(row, digest_size=16).digest() for row in _row_bytes(data.X)]
+    features = [
+        blake2b(row + "\0".join(texts).encode(), digest_size=16).digest()
+        for row, *texts in zip(_row_bytes(data.X), *data.texts.values(), strict=True)
+    ]
     rows = [key + labels.tobytes() for key, labels in zip(features, data.Y, strict=True)]
 
     def in_both_parts(keys: list[bytes]) -> int:
@@ -82,7 +86,8 @@ def _repeated_rows(data: Dataset) -> Iterator[str]:
 def _missing_values(data: Dataset) -> Iterator[str]:
     if isinstance(data.X, np.ndarray):
         missing = np.isnan(data.X)
-        if len(rows := np.flatnonzero(missing.all(axis=1))):
+        is_empty = np.all([missing.all(axis=1), *(t == "" for t in data.texts.values())], axis=0)
+        if len(rows := np.flatnonzero(is_empty)):
             yield f"Rows without any feature value: {len(rows)}, the first being row {rows[0] + 1}."
         if empty := [data.feature_names[column] for column in np.flatnonzero(missing.all(axis=0))]:
             yield f"Features without any value: {listing(empty)}."

@@ -18,13 +18,14 @@ class Column:
     """A column of numbers, or of indices into `categories`.
 
     The categories are `declared` if the file lists them, and otherwise the texts that occur.
-    Dates are seconds since 1970.
+    Dates are seconds since 1970. The words of a column that `is_text` are features.
     """
 
     name: str
     categories: tuple[str, ...] | None = None
     declared: bool = False
     is_date: bool = False
+    is_text: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,8 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.data.imputation import impute
+from boostseq.data.columns.fitted import FittedColumns
+from boostseq.data.dataset import Texts, take_texts
 from boostseq.experiment.recipe import Condition, Recipe, build
 
 LOSSES = ("hamming", "subset", "f1")
@@ -27,10 +28,11 @@ class Rows(NamedTuple):
     Y: Labels
     groups: Array | None = None
     times: Array | None = None
+    texts: Texts | None = None
 
     def take(self, rows: Array) -> "Rows":
-        parts: list[Any] = [None if part is None else part[rows] for part in self]
-        return Rows(*parts)
+        parts: list[Any] = [None if part is None else part[rows] for part in self[:-1]]
+        return Rows._make([*parts, take_texts(self.texts or {}, rows)])
 
 
 def _matrix(output: Any, shape: tuple[int, ...], what: str) -> Array:
@@ -115,11 +117,13 @@ def fit_fold(
     X_test: Features,
     fold: int = 0,
     timed: Callable[[str], AbstractContextManager[Any]] = nullcontext,
+    test_texts: Texts | None = None,
 ) -> tuple[Any, dict[str, Array]]:
     """Return the fitted model and what it says of `X_test`. Each step runs inside `timed(step)`."""
     model, steps = build(recipe.model), build(recipe.condition.preprocess)
     training = _degraded(training, recipe.condition, [recipe.seed, fold])
-    X_train, X_test = impute(training.X, X_test)
+    columns, X_train = FittedColumns.learn(training.X, training.texts or {})
+    X_test = columns.transform(X_test, test_texts or {})
     # Sums over int8 labels would overflow in a class that does not expect them.
     Y = training.Y.astype(np.int64)
     structure = {

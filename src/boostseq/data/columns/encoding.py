@@ -45,6 +45,7 @@ def feature_names(features: Sequence[Column]) -> list[str]:
     return [
         name
         for feature in features
+        if not feature.is_text
         for name in [f"{feature.name}={text}" for text in indicated_categories(feature)]
         or [feature.name]
     ]
@@ -92,15 +93,17 @@ def _refuse_dates_against_numbers(table: Table, feature: Column) -> None:
 def feature_matrix(table: Table, features: Sequence[Column], limits: Limits) -> Features:
     """Encode the columns of `table` that are named like `features`, the training file's columns.
 
-    The result is sparse if the table is.
+    The result is sparse if the table is. Text features are left out.
     """
+    if not (features := [feature for feature in features if not feature.is_text]):
+        return np.empty((table.n_rows, 0))
     widths = []
     for feature in features:
         _refuse_dates_against_numbers(table, feature)
         widths.append(len(indicated_categories(feature)))
         if widths[-1]:
             where = f"{table.path}, column {excerpt(feature.name)}"
-            what = "different texts in a feature (ignore_columns leaves a column out)"
+            what = "different texts in a feature (text_columns reads words; ignore_columns none)"
             limits.check("max_categories", widths[-1], where, what)
     is_ready = np.array(
         [

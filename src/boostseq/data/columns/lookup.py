@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from boostseq.data.names import folded, listing, tidy
-from boostseq.data.table import Column, Table
+from boostseq.data.table import Table
 from boostseq.errors import InputError, unknown_name
 
 
@@ -52,5 +52,7 @@ def with_tidy_texts(table: Table, names: Iterable[str]) -> Table:
     for name in match_columns(table, names).values():
         column = table.column(name)
         if column.categories and not column.declared:
-            columns[table.positions[name]] = Column(name, tuple(map(tidy, column.categories)))
+            columns[table.positions[name]] = replace(
+                column, categories=tuple(map(tidy, column.categories))
+            )
     return replace(table, columns=columns)

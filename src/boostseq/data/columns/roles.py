@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from boostseq.data.columns.encoding import indicated_categories, numbers
 from boostseq.data.columns.labels import labelled_rows
 from boostseq.data.columns.lookup import find_columns
+from boostseq.data.columns.texts import holds_sentences, mean_words
 from boostseq.data.formats.contents import Contents
 from boostseq.data.formats.label_xml import read_label_names
 from boostseq.data.names import (
@@ -32,6 +33,7 @@ _ID_LIKE = re.compile(
 )
 # In fewer rows, a text that never repeats may still be a category.
 _ROWS_TO_TELL = 10
+_WORDS_TO_DOUBT = 1.5
 
 
 @dataclass(frozen=True)
@@ -148,10 +150,23 @@ def _row_counters(table: Table, features: list[Column]) -> list[str]:
         "id_column or ignore_columns leaves it out."
         for feature in features
         if feature.categories is None
+        and not feature.is_text
         and last[at := table.positions[feature.name]] == first[at] + table.n_rows - 1
         and table.n_rows >= _ROWS_TO_TELL
         and (np.diff(table.cells(feature.name)) == 1).all()
     ]
+
+
+def _find_texts(table: Table, file: Contents, named: set[str]) -> list[str]:
+    """The columns under `text_columns` or, without that option, those that hold sentences."""
+    if file.options.text_columns is None:
+        taken = {*map(folded, file.options.label_columns), *ID_NAMES}
+        free = (c for c in table.columns if c.categories and c.name not in named)
+        return [c.name for c in free if holds_sentences(table, c) and folded(c.name) not in taken]
+    found = find_columns(table, file.options.text_columns, "the option text_columns")
+    if clash := [name for name in found if name in named]:
+        raise InputError(f"{table.path}: text_columns and another option name {listing(clash)}.")
+    return found
 
 
 def assign_roles(table: Table, file: Contents, id_column: str | None) -> Roles:
@@ -171,6 +186,8 @@ def assign_roles(table: Table, file: Contents, id_column: str | None) -> Roles:
         (splitting,) = find_columns(table, [getattr(options, option)], f"the option {option}")
         ignored.append(splitting)
     named = {*ignored, *nominal, *ids, *keeping_na}
+    sentences = _find_texts(table, file, named)
+    named |= {*sentences}
     likely_ids = [
         column.name
         for column in table.columns
@@ -181,15 +198,31 @@ def assign_roles(table: Table, file: Contents, id_column: str | None) -> Roles:
     labels = _find_labels(table, file, {*ignored, *ids, *likely_ids})
     if clash := [name for name in labels if name in ids or name in ignored]:
         raise InputError(f"{table.path}: {listing(clash)} cannot be a label and be left out too.")
+    if options.text_columns and (clash := [name for name in labels if name in sentences]):
+        raise InputError(f"{table.path}: {listing(clash)} cannot be a label and a text column too.")
+    sentences = [name for name in sentences if name not in labels]
     likely_ids = [name for name in likely_ids if name not in labels]
     likely_ids.sort(key=lambda name: folded(name) not in ID_NAMES[:2])
     notes = [
-        f"Column {excerpt(name)} is taken as an identifier, not a feature." for name in likely_ids
+        f"Column {excerpt(name)} is taken as an identifier, not a feature."
+        + " To use its words, list it under text_columns."
+        * (mean_words(table.column(name).categories or ()) >= _WORDS_TO_DOUBT)
+        for name in likely_ids
     ]
+    if found := [n for n in sentences if not (options.text_columns or table.column(n).is_text)]:
+        notes.append(
+            f"Read as text, because they hold sentences: {listing(found)}. The option text_columns "
+            "settles which columns are."
+        )
     others = {*labels, *ignored, *ids, *likely_ids}
     labelled = labelled_rows(table, labels, options)
     used = (column for column in table.columns if column.name not in others)
-    features = [_as_feature(labelled, c, c.name in keeping_na, notes) for c in used]
+    features = [
+        Column(c.name, is_text=True)
+        if c.name in sentences
+        else _as_feature(labelled, replace(c, is_text=False), c.name in keeping_na, notes)
+        for c in used
+    ]
     if not features:
         raise InputError(f"{table.path}: no column is left as a feature. {' '.join(notes)}".strip())
     texts = [c.name for c in features if not c.declared and indicated_categories(c)]

@@ -23,6 +23,8 @@ from boostseq.errors import InputError
 
 # Whether the column of this name keeps its text even if it looks like numbers.
 AsText = Callable[[str], bool]
+# The separator of a file that is known to have one column: ASCII's own, which no text holds.
+ONE_COLUMN = "\x1f"
 
 # A table has too few words to tell one legacy code page from another.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")

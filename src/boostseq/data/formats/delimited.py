@@ -8,7 +8,7 @@ from itertools import chain, dropwhile, islice
 from clevercsv import Detector
 
 from boostseq.data.formats.contents import AsText, Contents
-from boostseq.data.formats.grids import read_grid
+from boostseq.data.formats.grids import grid_pieces
 from boostseq.data.formats.headers import Row
 from boostseq.data.table import Table
 from boostseq.errors import InputError
@@ -35,6 +35,8 @@ def _rows(file: Contents, lines: Iterable[str], separator: str, quote: str) -> I
     else:
         padded_quote = re.compile(f"{quote} ++(?={re.escape(separator)}|$)")
         lines = (padded_quote.sub(quote, line) if quote in line else line for line in lines)
+    # The default is too short for a document in a cell.
+    csv.field_size_limit(max(csv.field_size_limit(), min(file.limits.max_line_length, 2**31 - 1)))
     reader = csv.reader(
         lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
     )
@@ -69,6 +71,11 @@ def _tab_rows(file: Contents) -> Iterator[Row]:
 
 def read(file: Contents, as_text: AsText) -> Table:
     """Read a file whose cells are set apart by commas, semicolons, tabs, bars or spaces."""
+    return next(read_pieces(file, as_text, None))
+
+
+def read_pieces(file: Contents, as_text: AsText, size: int | None) -> Iterator[Table]:
+    """Yield the file as tables of about `size` characters, or else as one."""
     sample = list(islice(filter(str.strip, file.lines()), 60))
     separator = file.options.separator or _find_separator(sample)
     has_single_quotes = any(line.startswith("'") and f"'{separator}'" in line for line in sample)
@@ -76,4 +83,4 @@ def read(file: Contents, as_text: AsText) -> Table:
         rows = _tab_rows(file)
     else:
         rows = _rows(file, file.lines(), separator, "'" if has_single_quotes else '"')
-    return read_grid(file, rows, as_text, commas_are_likely=separator == ";")
+    return grid_pieces(file, rows, as_text, size, commas_are_likely=separator == ";")

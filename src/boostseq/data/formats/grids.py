@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from boostseq.data.columns.texts import mean_words
 from boostseq.data.formats.cell_values import ColumnReader, looks_like_value
-from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.formats.contents import ONE_COLUMN, AsText, Contents
 from boostseq.data.formats.headers import Header, Row, filled, find_header, is_comment
 from boostseq.data.names import excerpt, folded, tidy
 from boostseq.data.table import Table
@@ -18,6 +19,7 @@ from boostseq.errors import InputError
 _SAMPLE_ROWS = 60
 _BATCH_CELLS = 200_000
 _LEAST_BATCH_ROWS = 16
+_ROW_SIZE = 100
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -39,6 +41,7 @@ class _Grid:
         self.file, self.unit = file, unit
         self.lines = array("q")
         self.notes: list[str] = []
+        self.keeps_empty_texts = file.options.separator == ONE_COLUMN
 
     def place(self, number: int) -> str:
         return f"{self.file.path}, {self.unit} {number}"
@@ -53,10 +56,11 @@ class _Grid:
             limits.check("max_columns", len(cells), path, "columns")
             limits.check("max_cells", n_cells, path, "values")
             limits.check("max_bytes", n_characters, path, "characters in its cells")
-            if text and not text.isspace():
+            # In a file of one column, an empty text is written as two quotes.
+            if (text and not text.isspace()) or (cells == [""] and self.keeps_empty_texts):
                 yield number, cells
 
-    def body(self, rows: Iterable[Row], header: Header) -> Iterator[Row]:
+    def body(self, rows: Iterable[Row], header: Header, starts_with_text: bool) -> Iterator[Row]:
         """The rows of data: no comment, no repeated header, no total or remark below them."""
         names, previous = header.names, header.data_start - 1
         # Held back until a row of data shows that they are not below the table.
@@ -64,7 +68,9 @@ class _Grid:
         n_totals = 0
         width = None if self.unit == "row" else len(names)
         for number, cells in rows:
-            if number < header.data_start or is_comment(cells, width):
+            # A sentence may start with a hashtag.
+            is_row = starts_with_text and width in (None, len(cells))
+            if number < header.data_start or (not is_row and is_comment(cells, width)):
                 continue
             is_set_apart, previous = number > previous + 1, number
             if tidy(cells[0]) == names[0] and [*map(tidy, cells)] == names:
@@ -102,8 +108,6 @@ class _Grid:
                 )
                 batches.append(_by_column(batch, width))
                 batch = []
-        if not self.lines:
-            raise InputError(f"{self.file.path}: there are no rows below the header.")
         return [*batches, _by_column(batch, width)]
 
     def columns(self, packed: list[pa.Array], header: Header) -> Iterator[tuple[str, pa.Array]]:
@@ -124,15 +128,29 @@ class _Grid:
             yield name, cells
 
 
-def read_grid(
+def _up_to(rows: Iterator[Row], size: float) -> Iterator[Row]:
+    """Take rows until they hold `size` characters, counting some more for each row and cell."""
+    for number, cells in rows:
+        yield number, cells
+        if (size := size - _ROW_SIZE - len(cells) - len("".join(cells))) <= 0:
+            return
+
+
+def read_grid(file: Contents, rows: Iterable[Row], as_text: AsText, **layout: bool) -> Table:
+    """Make one table of numbered rows."""
+    return next(grid_pieces(file, rows, as_text, None, **layout))
+
+
+def grid_pieces(
     file: Contents,
     rows: Iterable[Row],
     as_text: AsText,
+    size: int | None,
     *,
     is_sheet: bool = False,
     commas_are_likely: bool = False,
-) -> Table:
-    """Make a table of numbered rows. A sheet's rows may stop at their last filled cell."""
+) -> Iterator[Table]:
+    """Yield tables of about `size` characters. A sheet's rows may lack their last cells."""
     grid = _Grid(file, "row" if is_sheet else "line")
     rows = grid.rows_with_text(rows)
     sample = list(islice(rows, _SAMPLE_ROWS + (file.options.header_row or 0)))
@@ -141,11 +159,20 @@ def read_grid(
     header = find_header(sample, file.options.header_row, file.path.name, grid.unit)
     if not any(header.names):
         raise InputError(f"{grid.place(header.data_start - 1)}: the header has no names.")
-    packed = grid.pack(grid.body(chain(sample, rows), header), header, pad=is_sheet)
+    first_cells = [cells[0] for number, cells in sample if number >= header.data_start]
+    is_text = len(header.names) == 1 or mean_words([c for c in first_cells if c[:1] != "#"]) >= 3
+    body = grid.body(chain(sample, rows), header, is_text)
+    grid.notes += header.notes
     reader = ColumnReader(
         lambda row: grid.place(grid.lines[row]), file.options.decimal, commas_are_likely
     )
-    columns, values = zip(*reader.read(grid.columns(packed, header), as_text), strict=True)
-    del packed
-    notes = (*header.notes, *grid.notes)
-    return Table(file.path, list(columns), np.array(values).T, grid.lines, grid.unit, notes=notes)
+    if (following := next(body, None)) is None:
+        raise InputError(f"{file.path}: there are no rows below the header.")
+    while following:
+        piece = chain([following], _up_to(body, size) if size else body)
+        packed, following = grid.pack(piece, header, pad=is_sheet), next(body, None)
+        columns, values = zip(*reader.read(grid.columns(packed, header), as_text), strict=True)
+        del packed
+        notes = tuple(grid.notes)
+        yield Table(file.path, [*columns], np.array(values).T, grid.lines, grid.unit, notes=notes)
+        grid.lines, grid.notes = array("q"), []

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from boostseq.data.dataset import Dataset
+from boostseq.data.dataset import Dataset, take_texts
 from boostseq.data.folds import Fold
 from boostseq.errors import MemoryLimitError, NotApplicableError
 from boostseq.experiment.fitting import Rows, fit_fold
@@ -24,7 +24,7 @@ Timer = Callable[..., AbstractContextManager[Any]]
 
 
 def training_rows(data: Dataset) -> Rows:
-    return Rows(data.X, data.Y, data.groups, data.times)
+    return Rows(data.X, data.Y, data.groups, data.times, data.texts)
 
 
 def meaning_of_scores(arrays: dict[str, Any]) -> str:
@@ -46,7 +46,8 @@ def train_fold(
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             training, timed = training_rows(data).take(rows.train), partial(timed, seconds=seconds)
-            model, arrays = fit_fold(recipe, training, data.X[rows.test], fold, timed)
+            texts = take_texts(data.texts, rows.test)
+            model, arrays = fit_fold(recipe, training, data.X[rows.test], fold, timed, texts)
         except MemoryLimitError:
             raise
         except NotApplicableError as reason:

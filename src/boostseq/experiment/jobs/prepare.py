@@ -10,6 +10,9 @@ from boostseq.data.statistics import data_warnings, describe
 from boostseq.experiment.jobs.specs import Preparation
 from boostseq.experiment.layout import RAW, require_unchanged, write_json
 
+# Only for guessing how long a fit takes: a text column costs about as much as so many features.
+_TERMS_PER_TEXT = 3000
+
 
 def run(job: Preparation) -> None:
     data = load_dataset(job.source, data_dir=Path(RAW).parent, **job.options)
@@ -18,10 +21,10 @@ def run(job: Preparation) -> None:
     statistics = describe(data)
     size = {
         "rows": data.X.shape[0],
-        "features": data.X.shape[1],
+        "features": data.X.shape[1] + _TERMS_PER_TEXT * len(data.texts),
         "labels": data.Y.shape[1],
         "label_sets": statistics["label_sets"],
-        "sparse": not isinstance(data.X, np.ndarray),
+        "sparse": bool(data.texts) or not isinstance(data.X, np.ndarray),
     }
     description = {"statistics": statistics, "size": size, "label_names": data.label_names}
     description["warnings"] = data_warnings(data)

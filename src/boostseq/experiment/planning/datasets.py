@@ -98,15 +98,16 @@ class PlannedData:
 
 def _catalogue_set(entry: DatasetEntry) -> PlannedData:
     listed = CATALOGUE[entry.path]
-    for option in entry.model_extra or {}:
+    for option in (entry.model_extra or {}).keys() - {"embeddings"}:
         raise InputError(
             unknown_name("key for a catalogue set:", option, DatasetEntry.model_fields)
         )
     PROTOCOLS[entry.protocol].check(entry.model_dump(), listed.rows, listed.n_train is not None)
     checksums = {file.name: file.sha256 for file in listed.files}
-    key = digest(list(checksums.values()), sources.code_hash(entry.path))
+    options = _loading_options(entry)
+    key = digest(list(checksums.values()), sources.code_hash(entry.path), *options.items())
     size = Size(listed.rows, listed.features, listed.labels, listed.label_sets, listed.sparse)
-    return PlannedData(entry, entry.path, key, size, checksums)
+    return PlannedData(entry, entry.path, key, size, checksums, options)
 
 
 def _loading_options(entry: DatasetEntry) -> dict[str, Any]:
