@@ -145,8 +145,10 @@ def fit_fold(
     arrays: dict[str, Array] = {"predicted": predicted, "scores": scores}
     with timed("further_predictions"):
         if recipe.per_measure:
-            for loss in LOSSES:
+            # A class serves further losses only if it lists them.
+            for loss in dict.fromkeys([*LOSSES, *getattr(model, "losses", ())]):
                 arrays[f"predicted_{loss}"] = _labels(model.predict_for(X_test, loss), scores.shape)
+            arrays.setdefault("predicted_macro_f1", arrays["predicted_f1"])
         if rounds := recipe.stages:
             staged_labels = model.staged_predict(X_test, rounds)
             staged_scores = model.staged_decision_function(X_test, rounds)
