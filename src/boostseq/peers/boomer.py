@@ -6,7 +6,7 @@ from scipy import sparse
 
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.errors import NotApplicableError
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.base import MultiLabelClassifier, Settings
 from boostseq.methods.parameters import check_choice, check_integer, check_number
 from boostseq.methods.seeds import check_seed, integer_seed
 
@@ -14,6 +14,7 @@ _LOSSES = {"label_wise": "logistic-decomposable", "example_wise": "logistic-non-
 # The example-wise loss keeps a Hessian of labels x labels per row. With this many labels a fit on
 # thousands of rows takes over ten minutes; refusing lets tuning go on with the label-wise loss.
 _MAX_EXAMPLE_WISE_LABELS = 100
+_MAX_SEARCHED_EXAMPLE_WISE_LABELS = 30
 
 
 class Boomer(MultiLabelClassifier):
@@ -26,8 +27,31 @@ class Boomer(MultiLabelClassifier):
     max_rules, shrinkage, l2_regularization_weight
         As in `BoomerClassifier`.
     max_bins : int
-        Features with more distinct values are put in this many bins of equal frequency.
+        A feature with more distinct values is put in at most this many bins of about equal
+        frequency. The other features keep every value.
     random_state : int or None
+        None is a fixed seed.
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    boostseq.peers.lightgbm_per_label.LightGBMPerLabel : Boosted trees for each label.
+
+    References
+    ----------
+    Rapp, Loza Mencia, Fuernkranz, Nguyen and Huellermeier (2020). Learning gradient boosted
+    multi-label classification rules.
+
+    Examples
+    --------
+    >>> from boostseq.peers.boomer import Boomer
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Boomer(max_rules=20).fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -54,29 +78,49 @@ class Boomer(MultiLabelClassifier):
         check_integer("max_bins", self.max_bins, 2)
         check_seed(self.random_state)
 
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Try ever more rules, then the example-wise loss if the labels are few."""
+        paths: list[list[Settings]] = [[{"max_rules": count} for count in (300, 1000, 3000)]]
+        if Y.shape[1] <= _MAX_SEARCHED_EXAMPLE_WISE_LABELS:
+            paths.append([{"loss": "example_wise", "max_rules": 300}])
+        return paths
+
     def _fit(self, X: Features, Y: Labels) -> None:
         if self.loss == "example_wise" and Y.shape[1] > _MAX_EXAMPLE_WISE_LABELS:
             raise NotApplicableError(
                 f"The example-wise loss is limited to {_MAX_EXAMPLE_WISE_LABELS} labels."
             )
         self._sets = np.unique(Y, axis=0)
-        needs_bins = len(np.unique(X.data if sparse.issparse(X) else X)) > self.max_bins
-        bins = f"equal-frequency{{max_bins={self.max_bins}}}"
+        self._edges = _bin_edges(X, self.max_bins)
         self._model = BoomerClassifier(
             loss=_LOSSES[self.loss],
             max_rules=self.max_rules,
             shrinkage=self.shrinkage,
             l2_regularization_weight=self.l2_regularization_weight,
-            feature_binning=bins if needs_bins else "none",
+            # Its own bins apply to every column, and can merge the values of a rare flag.
+            feature_binning="none",
+            # Of a single feature, its sample holds none.
+            **({"feature_sampling": "none"} if X.shape[1] == 1 else {}),
             # Its seeds start at one.
             random_state=integer_seed(self.random_state or 0) % (2**32 - 1) + 1,
             parallel_rule_refinement="false",
             parallel_statistic_update="false",
             parallel_prediction="false",
-        ).fit(X, Y)
+        ).fit(self._binned(X), Y)
+
+    def _binned(self, X: Features) -> Features:
+        """Replace values by the numbers of their bins, counted from the bin of zero."""
+        if not self._edges:
+            return X
+        cells = sparse.csc_array(X)
+        for column, edges in self._edges.items():
+            values = cells.data[cells.indptr[column] : cells.indptr[column + 1]]
+            values[:] = np.searchsorted(edges, values) - np.searchsorted(edges, 0)
+        cells.eliminate_zeros()
+        return cells.tocsr() if sparse.issparse(X) else cells.toarray()
 
     def _scores(self, X: Features) -> Floats:
-        return np.asarray(self._model.predict(X, predict_scores=True), np.float64)
+        return np.asarray(self._model.predict(self._binned(X), predict_scores=True), np.float64)
 
     def _predict_with_scores(self, X: Features) -> tuple[Labels, Floats]:
         # On one thread, BOOMER 0.12.3 corrupts memory when it turns scores into labels. This is
@@ -86,3 +130,18 @@ class Boomer(MultiLabelClassifier):
         scores = self._scores(X)
         losses = np.exp(-scores) @ self._sets.T + np.exp(scores) @ (1 - self._sets.T)
         return self._sets[losses.argmin(axis=1)], scores
+
+
+def _bin_edges(X: Features, max_bins: int) -> dict[int, Floats]:
+    """Return the edges between bins, for each column with over `max_bins` values."""
+    cells, n_rows, edges = sparse.csc_array(X), X.shape[0], {}
+    for column in np.flatnonzero(np.diff(cells.indptr) >= max_bins):
+        stored = cells.data[cells.indptr[column] : cells.indptr[column + 1]]
+        values, counts = np.unique(np.pad(stored, (0, n_rows - len(stored))), return_counts=True)
+        if len(values) > max_bins:
+            # A value that fills many bins' worth of rows must leave bins for the others.
+            weights = np.minimum(counts, 2 * n_rows / max_bins)
+            bins = (np.cumsum(weights) - weights / 2) * max_bins // weights.sum()
+            last = np.flatnonzero(np.diff(bins))
+            edges[int(column)] = values[last] / 2 + values[last + 1] / 2
+    return edges

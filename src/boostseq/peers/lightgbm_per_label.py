@@ -10,7 +10,8 @@ from scipy.special import expit
 from sklearn.base import clone
 
 from boostseq.arrays import Features, Floats, Labels
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.base import MultiLabelClassifier, Settings
+from boostseq.methods.budget import check_deadline
 from boostseq.methods.parameters import check_integer, check_number
 from boostseq.methods.seeds import check_seed, integer_seed
 
@@ -21,7 +22,36 @@ _CERTAIN = 20.0
 class LightGBMPerLabel(MultiLabelClassifier):
     """Gradient-boosted trees for each label, on features binned once.
 
-    The parameters are those of `lightgbm.LGBMClassifier`. Scores are log-odds.
+    Scores are log-odds.
+
+    Parameters
+    ----------
+    n_estimators, num_leaves, min_child_samples, learning_rate, colsample_bytree : number
+        As in `lightgbm.LGBMClassifier`.
+    reg_lambda, max_bin : number
+        The same.
+    random_state : int or None
+        None is a fixed seed.
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    boostseq.peers.boomer.Boomer : Boosted rules that labels share.
+
+    References
+    ----------
+    Ke et al. (2017). LightGBM: a highly efficient gradient boosting decision tree.
+
+    Examples
+    --------
+    >>> from boostseq.peers.lightgbm_per_label import LightGBMPerLabel
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> LightGBMPerLabel(min_child_samples=2).fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -54,6 +84,11 @@ class LightGBMPerLabel(MultiLabelClassifier):
         check_integer("max_bin", self.max_bin, 2)
         check_seed(self.random_state)
 
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Double the rounds, for small trees and for large ones."""
+        shapes = {"num_leaves": 6, "min_child_samples": 3}, {}
+        return [[{**shape, "n_estimators": n} for n in (25, 50, 100, 200)] for shape in shapes]
+
     def predict_proba(self, X: Any) -> Floats:
         """Return each label's probability."""
         return expit(self.decision_function(X))
@@ -82,10 +117,10 @@ class LightGBMPerLabel(MultiLabelClassifier):
         rounds = options.pop("n_estimators")
         binned = lightgbm.Dataset(_as_matrix(X), Y[:, 0], params=options).construct()
         self._constants = _CERTAIN * (2.0 * Y[0] - 1)
-        self._boosters = {
-            label: lightgbm.train(options, binned.set_label(Y[:, label]), rounds)
-            for label in np.flatnonzero(np.ptp(Y, axis=0))
-        }
+        self._boosters = {}
+        for label in np.flatnonzero(np.ptp(Y, axis=0)):
+            check_deadline()
+            self._boosters[label] = lightgbm.train(options, binned.set_label(Y[:, label]), rounds)
 
     def _scores(self, X: Features) -> Floats:
         scores, X = np.tile(self._constants, (X.shape[0], 1)), _as_matrix(X)

@@ -15,7 +15,8 @@ from sklearn.utils import gen_batches
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.errors import NotApplicableError
 from boostseq.kernels.compilation import kernel
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.base import MultiLabelClassifier, Settings
+from boostseq.methods.budget import check_deadline
 from boostseq.methods.joint.distances import Anchors, Scaler
 from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_number
@@ -33,6 +34,11 @@ class _KernelMachine(MultiLabelClassifier):
     def check_settings(self) -> None:
         check_number("C", self.C, 0, strict=True)
         check_number("gamma", self.gamma, 0, strict=True)
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Try a few penalties at each width, the usual width first."""
+        penalties = {2.0: (3.0, 1.0, 10.0), 0.7: (3.0, 10.0, 30.0), 4.0: (1.0, 3.0), 8.0: (2.0,)}
+        return [[{"gamma": gamma, "C": C} for C in penalties[gamma]] for gamma in penalties]
 
     def fit_variants(self, X: Any, Y: Any, variants: list[dict[str, Any]]) -> Iterator[Self]:
         """Yield a fitted copy per variant. Neighbours with equal `gamma` share their kernel."""
@@ -71,6 +77,7 @@ class _KernelMachine(MultiLabelClassifier):
         return matrix
 
     def _solve(self, matrix: Floats, classes: Array) -> SVC:
+        check_deadline()
         with config_context(assume_finite=True), warnings.catch_warnings():
             # Most label sets are rare, which scikit-learn takes for a regression target.
             warnings.filterwarnings("ignore", "The number of unique classes")
@@ -86,8 +93,29 @@ class SVMPerLabel(_KernelMachine):
     Parameters
     ----------
     C : float
+        The inverse of the penalty, as in `sklearn.svm.SVC`.
     gamma : float
         In units of one over the mean squared distance; 2 is scikit-learn's "scale".
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    SVMPowerset : One class per label set.
+
+    References
+    ----------
+    Chang and Lin (2011). LIBSVM: a library for support vector machines.
+
+    Examples
+    --------
+    >>> from boostseq.peers.svm import SVMPerLabel
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> SVMPerLabel().fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
     """
 
     def _fit_kernel(self, matrix: Floats, Y: Labels) -> None:
@@ -132,7 +160,34 @@ class SVMPowerset(_KernelMachine):
     """An RBF SVM with one class per label set, by one-against-one votes.
 
     So that a threshold can be tuned, a label's score is the weight of the sets that hold it, less
-    a half; a set's weight falls with each vote that it is behind. Parameters as `SVMPerLabel`.
+    a half; a set's weight falls with each vote that it is behind.
+
+    Parameters
+    ----------
+    C : float
+        The inverse of the penalty, as in `sklearn.svm.SVC`.
+    gamma : float
+        In units of one over the mean squared distance; 2 is scikit-learn's "scale".
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    SVMPerLabel : One SVM per label.
+
+    References
+    ----------
+    Chang and Lin (2011). LIBSVM: a library for support vector machines.
+
+    Examples
+    --------
+    >>> from boostseq.peers.svm import SVMPowerset
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> SVMPowerset().fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
     """
 
     def _fit_kernel(self, matrix: Floats, Y: Labels) -> None:
