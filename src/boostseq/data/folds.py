@@ -81,14 +81,31 @@ def make_folds(
 ) -> list[Fold]:
     """Split the rows of `Y`, a dense or sparse 0/1 matrix, repeat after repeat.
 
-    "cross_validation" gives `folds` folds per repeat and "holdout" one, with a share `test_size`
-    of the rows. Both use iterative stratification, or a plain shuffle if `stratify` is false.
-    "standard_split" gives one fold in all, which trains on the first `n_train` rows.
-    More repeats leave the earlier ones as they were.
+    Parameters
+    ----------
+    protocol : {"cross_validation", "holdout", "standard_split"}
+        `folds` folds per repeat; one per repeat, which tests a share `test_size` of the rows; or
+        one in all, which trains on the first `n_train` rows.
+    repeats, seed : int
+        More repeats leave the earlier ones as they were.
+    stratify : bool
+        Iterative stratification, or else a plain shuffle.
+    groups, times, given_folds : array with a value per row, default=None
+        At most one of them binds the split. No fold parts the rows of one of the `groups`. With
+        `times`, each fold trains on all that is strictly earlier than its test rows.
+        `given_folds` replace the protocol: each value is a fold, and rows of -1 always train.
 
-    One of three arrays with a value per row can bind the split. No fold parts the rows of one of
-    the `groups`. With `times`, each fold trains on all that is strictly earlier than its test
-    rows. `given_folds` replace the protocol: each value is a fold, and rows of -1 always train.
+    Returns
+    -------
+    list
+        Folds with the row indices `train` and `test`. The list works as scikit-learn's `cv`.
+
+    Examples
+    --------
+    >>> from boostseq.data.folds import make_folds
+    >>> folds = make_folds([[1, 0], [0, 1], [1, 1], [0, 1]], given_folds=[0, 0, 1, 1])
+    >>> [fold.test.tolist() for fold in folds]
+    [[0, 1], [2, 3]]
     """
     if protocol not in protocols.PROTOCOLS:
         raise InputError(unknown_name("protocol", protocol, protocols.PROTOCOLS))

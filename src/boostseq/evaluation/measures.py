@@ -198,7 +198,27 @@ def evaluate(
 ) -> dict[str, float]:
     """Return `measures`, by default every built-in one that the given arrays allow.
 
-    The columns of data frames are matched by name.
+    Parameters
+    ----------
+    Y, predicted : arrays or data frames, rows x labels of 0 and 1
+        The true and the predicted label sets. The columns of data frames are matched by name.
+    scores : array, rows x labels, default=None
+        Higher is more relevant. The measures of rankings and curves need them.
+    probabilities : array, rows x labels, default=None
+        For `log_loss` and `brier`.
+    measures : list of str, default=None
+        Built-in names, or import paths of your own functions.
+
+    Returns
+    -------
+    dict
+        Each measure's value, or NaN where it is undefined on these rows.
+
+    Examples
+    --------
+    >>> from boostseq.metrics import evaluate
+    >>> evaluate([[1, 0], [1, 1]], [[1, 0], [1, 0]], measures=["hamming_loss", "subset_accuracy"])
+    {'hamming_loss': 0.25, 'subset_accuracy': 0.5}
     """
     outputs = _Outputs(Y, predicted, scores, probabilities)
     if measures is None:
@@ -211,5 +231,12 @@ def evaluate(
 def measure(
     name: Named, Y: Any, predicted: Any, scores: Any = None, probabilities: Any = None
 ) -> float:
-    """Return one measure. It reads only the arrays that it needs."""
+    """Return one measure. It takes the arrays of `evaluate`, and reads only those that it needs.
+
+    Examples
+    --------
+    >>> from boostseq.metrics import measure
+    >>> measure("precision_at_2", [[1, 0, 1]], [[1, 0, 0]], [[2.0, -1.0, -0.5]])
+    1.0
+    """
     return _Outputs(Y, predicted, scores, probabilities).value(lookup(name))
