@@ -9,9 +9,12 @@ from boostseq.methods.adaptation.bp_mll import BPMLL as BPMLL
 from boostseq.methods.adaptation.cml import CML as CML
 from boostseq.methods.adaptation.cmlf import CMLF as CMLF
 from boostseq.methods.adaptation.crf import CRF as CRF
+from boostseq.methods.adaptation.iblr import IBLR as IBLR
 from boostseq.methods.adaptation.ml_c45 import MLC45 as MLC45
 from boostseq.methods.adaptation.ml_knn import MLkNN as MLkNN
+from boostseq.methods.adaptation.mlp import MLP as MLP
 from boostseq.methods.adaptation.mmp import MMP as MMP
+from boostseq.methods.adaptation.rf_pct import ClusteringForest as ClusteringForest
 from boostseq.methods.boosting.adaboost_mh import AdaBoostMH as AdaBoostMH
 from boostseq.methods.boosting.adaboost_mr import AdaBoostMR as AdaBoostMR
 from boostseq.methods.boosting.adaboost_seq import AdaBoostSeq as AdaBoostSeq
@@ -25,15 +28,19 @@ from boostseq.methods.transformation.clr import CalibratedLabelRanking as Calibr
 from boostseq.methods.transformation.copy import Copy as Copy
 from boostseq.methods.transformation.copy_weight import CopyWeight as CopyWeight
 from boostseq.methods.transformation.ecc import EnsembleOfChains as EnsembleOfChains
+from boostseq.methods.transformation.homer import HOMER as HOMER
 from boostseq.methods.transformation.ignore import Ignore as Ignore
+from boostseq.methods.transformation.lift import LIFT as LIFT
 from boostseq.methods.transformation.lp import LabelPowerset as LabelPowerset
 from boostseq.methods.transformation.mlpp import MLPP as MLPP
+from boostseq.methods.transformation.pcc import ProbabilisticChain as ProbabilisticChain
 from boostseq.methods.transformation.ppt import PrunedPowerset as PrunedPowerset
 from boostseq.methods.transformation.rakel import RAkEL as RAkEL
 from boostseq.methods.transformation.rpc import PairwiseRanking as PairwiseRanking
 from boostseq.methods.transformation.select_max import SelectMax as SelectMax
 from boostseq.methods.transformation.select_min import SelectMin as SelectMin
 from boostseq.methods.transformation.select_random import SelectRandom as SelectRandom
+from boostseq.methods.transformation.stacked_br import StackedRelevance as StackedRelevance
 from boostseq.methods.tuning import Tuned as Tuned
 
 __version__: str

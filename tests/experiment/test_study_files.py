@@ -307,5 +307,6 @@ def test_ready_made_studies_are_valid(plan, name):
 
 def test_the_seminar_holds_the_talks_methods_and_data():
     seminar = read_study(bundled_studies()["seminar"])
-    assert set(seminar.methods) == METHODS.keys() - {"joint"} | {"adaboost_chain", "adaboost_br"}
+    talk = {name for name, method in METHODS.items() if method.in_talk}
+    assert set(seminar.methods) == talk | {"ecc", "clr", "adaboost_chain", "adaboost_br"}
     assert [dataset.path for dataset in seminar.datasets] == list(CATALOGUE)[:5]

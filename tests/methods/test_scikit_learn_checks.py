@@ -31,7 +31,7 @@ EXPECTED_BY_NAME = {
         "It wants the scores above zero; these predict the likeliest whole set.",
     ),
     "check_classifiers_multilabel_output_format_predict_proba": (
-        ("extra_trees.ExtraTreesLabelSet", "extra_trees.ExtraTreesPerLabel"),
+        ("rf_pct", "extra_trees.ExtraTreesLabelSet", "extra_trees.ExtraTreesPerLabel"),
         "It allows no probability of 0 or 1, which a unanimous forest gives.",
     ),
     "check_dict_unchanged": (("joint",), "It remembers its last answer for the other losses."),
@@ -39,6 +39,7 @@ EXPECTED_BY_NAME = {
 QUICK = {"n_estimators": 3, "max_rules": 3, "n_epochs": 2, "n_chains": 2, "k": 2, "min_count": 1}
 PEERS = [
     "boomer.Boomer",
+    "ensemble.Ensemble",
     "extra_trees.ExtraTreesLabelSet",
     "extra_trees.ExtraTreesPerLabel",
     "lightgbm_per_label.LightGBMPerLabel",

@@ -1,7 +1,10 @@
+import doctest
+
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
 from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import ExtraTreesClassifier
@@ -10,7 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from boostseq.errors import NotApplicableError
+from boostseq.evaluation.measures import measure
 from boostseq.methods.joint.distances import Anchors, Scaler
+from boostseq.peers.ensemble import Ensemble
 from boostseq.peers.extra_trees import ExtraTreesLabelSet, ExtraTreesPerLabel
 from boostseq.peers.svm import SVMPerLabel, SVMPowerset
 
@@ -37,6 +42,7 @@ PEERS = {
     "trees": lambda: ExtraTreesPerLabel(20, random_state=0),
     "separate trees": lambda: ExtraTreesPerLabel(20, separate=True, random_state=0),
     "tree sets": lambda: ExtraTreesLabelSet(20, random_state=0),
+    "ensemble": lambda: Ensemble(n_estimators=20, random_state=0),
     "svm": SVMPerLabel,
     "svm sets": SVMPowerset,
     "lightgbm": lambda: lightgbm_peer(n_estimators=30),
@@ -140,3 +146,45 @@ def test_shared_work_gives_the_models_of_separate_fits(name, variants):
 def test_slow_variants_refuse_many_labels(name):
     with pytest.raises(NotApplicableError, match="100 labels"):
         PEERS[name]().fit(X, np.tile(Y, 26))
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("values", [(0, 1), (1, 0), (3, 2)])
+def test_boomer_keeps_a_rare_flag_beside_a_column_that_needs_bins(storage, values):
+    flag, noise = np.arange(600) % 33 == 0, np.random.default_rng(0).normal(size=600)
+    table = storage(np.column_stack([np.where(flag, values[1], values[0]), noise]))
+    labels = np.column_stack([flag, noise > 0])
+    predicted = boomer_peer().fit(table, labels).predict(table)
+    assert np.array_equal(predicted[:, 0], flag)
+    assert (predicted[:, 1] != labels[:, 1]).mean() < 1 / 32
+
+
+def test_boomer_bins_the_rare_values_of_a_mostly_constant_column():
+    column = np.append(np.full(1900, 5.0), np.linspace(4, 6, 100))[:, None]
+    labels = np.hstack([column < 5, column > 5.5])
+    model = boomer_peer().fit(column, labels)
+    assert len(np.unique(model._binned(column))) <= 32
+    assert (model.predict(column) != labels).sum() < 10
+
+
+@pytest.mark.parametrize("name", [name for name in PEERS if name != "separate trees"])
+def test_has_a_valid_default_search_and_an_example_that_runs(name):
+    peer = PEERS[name]()
+    for path in peer.default_search(X, Y):
+        for settings in path:
+            clone(peer).set_params(**settings).check_settings()
+    example = doctest.DocTestParser().get_doctest(peer.__doc__, {}, name, None, None)
+    assert doctest.DocTestRunner().run(example) == (0, 3)
+
+
+def test_the_ensemble_is_the_mean_of_its_members_and_decodes_for_each_loss():
+    model = Ensemble(n_estimators=30, random_state=0).fit(X, Y)
+    of_others = model.forest_.predict_proba(NEW) + model.linear_.predict_proba(NEW)
+    of_svm = 3 * model.predict_proba(NEW) - of_others
+    for chances, margins in zip(of_svm.T, model.svm_.decision_function(NEW).T, strict=True):
+        slope, shift = np.polyfit(margins, logit(chances), 1)
+        assert chances == pytest.approx(expit(slope * margins + shift), abs=1e-6)
+    assert of_svm.mean() == pytest.approx(ALL_Y[200:].mean(), abs=0.04)
+    for loss, name in (("f1", "example_f1"), ("macro_f1", "macro_f1")):
+        own, plain = model.predict_for(NEW, loss), model.predict(NEW)
+        assert measure(name, ALL_Y[200:], own) > measure(name, ALL_Y[200:], plain)

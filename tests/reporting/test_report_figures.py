@@ -40,7 +40,8 @@ def points(axes, marker):
 
 
 def test_27_methods_on_5_sets_are_legible_and_show_their_gaps(tmp_path):
-    methods, gaps = [*METHODS, "my.Own"], [("b", "ignore", "not_applicable", "No such row.")]
+    listed = [name for name in METHODS if METHODS[name].in_talk or name in ("ecc", "clr", "joint")]
+    methods, gaps = [*listed, "my.Own"], [("b", "ignore", "not_applicable", "No such row.")]
     results = read_results(write_results(tmp_path, methods, list("abcde"), gaps=gaps))
     figure = time_figure(results)
     style.save(lambda: figure, tmp_path, "time")

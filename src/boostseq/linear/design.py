@@ -69,8 +69,8 @@ class Design:
         design.matrix = self.matrix[rows]
         return design
 
-    def with_labels(self, Y: Labels) -> Self:
-        """Add unscaled 0/1 columns after the features."""
+    def with_labels(self, Y: Labels | Floats) -> Self:
+        """Add unscaled columns of labels or their probabilities after the features."""
         design = copy(self)
         design.matrix = _side_by_side(self.matrix[:, :-1], Y, self.matrix[:, -1:])
         return design

@@ -59,6 +59,15 @@ METHODS = {
     "bp_mll": Method("adaptation.bp_mll.BPMLL", "Neural network with a ranking error"),
     "mmp": Method("adaptation.mmp.MMP", "Ranking perceptrons"),
     "ml_knn": Method("adaptation.ml_knn.MLkNN", "Bayesian nearest neighbours"),
+    "homer": Method("transformation.homer.HOMER", "Tree of label groups", in_talk=False),
+    "pcc": Method("transformation.pcc.ProbabilisticChain", "Chain with beam search", in_talk=False),
+    "stacked_br": Method(
+        "transformation.stacked_br.StackedRelevance", "Binary relevance twice", in_talk=False
+    ),
+    "lift": Method("transformation.lift.LIFT", "Label-specific features", in_talk=False),
+    "rf_pct": Method("adaptation.rf_pct.ClusteringForest", "Random forest", in_talk=False),
+    "iblr": Method("adaptation.iblr.IBLR", "Regression on neighbours' labels", in_talk=False),
+    "mlp": Method("adaptation.mlp.MLP", "Neural network with log loss", in_talk=False),
     "joint": Method("joint.joint.Joint", "Best label set for a named cost", in_talk=False),
 }
 

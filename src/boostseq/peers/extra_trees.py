@@ -8,13 +8,14 @@ from sklearn.utils import gen_batches
 
 from boostseq.arrays import Features, Floats, Labels
 from boostseq.errors import NotApplicableError
-from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.base import MultiLabelClassifier, Settings
 from boostseq.methods.joint.forest import SetForest, UnitRange
 from boostseq.methods.parameters import check_flag, check_integer, check_number
 from boostseq.methods.seeds import check_seed, generator_of
 
 # Beyond this, forests for each label take a study's ten minutes; tuning then goes on without them.
 _MAX_SEPARATE_LABELS = 100
+_MAX_SEARCHED_SEPARATE_LABELS = 50
 
 
 class ExtraTreesPerLabel(MultiLabelClassifier):
@@ -27,9 +28,31 @@ class ExtraTreesPerLabel(MultiLabelClassifier):
     max_features : "sqrt" or float
         The share of the features that a split tries.
     min_samples_split : int
+        A node with fewer rows is a leaf.
     separate : bool
         Grow a forest for each label, rather than one for all.
     random_state : int or None
+        Seeds the splits.
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    ExtraTreesLabelSet : The same forest, read by label set.
+
+    References
+    ----------
+    Geurts, Ernst and Wehenkel (2006). Extremely randomized trees.
+
+    Examples
+    --------
+    >>> from boostseq.peers.extra_trees import ExtraTreesPerLabel
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> ExtraTreesPerLabel(random_state=0).fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -53,6 +76,13 @@ class ExtraTreesPerLabel(MultiLabelClassifier):
         check_integer("min_samples_split", self.min_samples_split, 2)
         check_flag("separate", self.separate)
         check_seed(self.random_state)
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Try larger leaves, more features per split, and for few labels a forest each."""
+        paths: list[list[Settings]] = [[{}], [{"max_features": 0.2}], [{"min_samples_split": 6}]]
+        if Y.shape[1] <= _MAX_SEARCHED_SEPARATE_LABELS:
+            paths.append([{"separate": True, "n_estimators": 100}])
+        return paths
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each label's share of the votes."""
@@ -80,19 +110,57 @@ class ExtraTreesPerLabel(MultiLabelClassifier):
     def _scores(self, X: Features) -> Floats:
         return self._read_votes(X)[1]
 
+    def polls(self, X: Features) -> list[tuple[Floats, Labels]]:
+        """Return, for each forest, the rows' vote shares by label set, and those sets."""
+        cells = self._input(X)
+        return [(forest.votes(cells), forest.sets) for forest in self._forests]
+
     def _read_votes(self, X: Features) -> tuple[Labels, Floats]:
         """Return the label sets with the most votes, and the labels' shares less a half."""
         modes, shares = [], []
         for batch in gen_batches(X.shape[0], 4096):
-            cells = self._input(X[batch])
-            polls = [(forest.votes(cells), forest.sets) for forest in self._forests]
+            polls = self.polls(X[batch])
             modes.append(np.hstack([sets[votes.argmax(axis=1)] for votes, sets in polls]))
             shares.append(np.hstack([votes @ sets for votes, sets in polls]))
         return np.vstack(modes), np.minimum(np.vstack(shares), 1) - 0.5
 
 
 class ExtraTreesLabelSet(ExtraTreesPerLabel):
-    """The same forest, predicting the whole label set that gets the most votes."""
+    """The same forest, predicting the whole label set that gets the most votes.
+
+    Parameters
+    ----------
+    n_estimators : int
+        Trees per forest.
+    max_features : "sqrt" or float
+        The share of the features that a split tries.
+    min_samples_split : int
+        A node with fewer rows is a leaf.
+    separate : bool
+        Grow a forest for each label, rather than one for all.
+    random_state : int or None
+        Seeds the splits.
+
+    Attributes
+    ----------
+    n_labels_ : int
+        The number of labels.
+
+    See Also
+    --------
+    ExtraTreesPerLabel : The same forest, read per label.
+
+    References
+    ----------
+    Geurts, Ernst and Wehenkel (2006). Extremely randomized trees.
+
+    Examples
+    --------
+    >>> from boostseq.peers.extra_trees import ExtraTreesLabelSet
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> ExtraTreesLabelSet(random_state=0).fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
+    """
 
     def _predict_with_scores(self, X: Features) -> tuple[Labels, Floats]:
         return self._read_votes(X)

@@ -86,7 +86,7 @@ class LightGBMPerLabel(MultiLabelClassifier):
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
         """Double the rounds, for small trees and for large ones."""
-        shapes = {"num_leaves": 6, "min_child_samples": 3}, {}
+        shapes: list[Settings] = [{"num_leaves": 6, "min_child_samples": 3}, {}]
         return [[{**shape, "n_estimators": n} for n in (25, 50, 100, 200)] for shape in shapes]
 
     def predict_proba(self, X: Any) -> Floats:

@@ -8,10 +8,11 @@ from scipy.optimize import check_grad
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 
-from boostseq import Joint
+from boostseq import Joint, Tuned
 from boostseq.errors import MemoryLimitError
 from boostseq.evaluation.measures import measure
 from boostseq.methods.joint import combiner, joint, keywords
+from boostseq.methods.joint.decoding import macro_f1_thresholds
 from boostseq.methods.joint.distances import Scaler
 from boostseq.methods.joint.experts import Experts, Ranks
 from boostseq.methods.joint.kernel_ridge import SetRidge
@@ -125,9 +126,9 @@ def test_smaller_batches_and_sparse_sets_change_nothing(model, monkeypatch):
 
 
 def test_the_combiner_takes_only_the_rows_that_fit_its_memory(monkeypatch):
-    seen = []
+    seen, fit = [], combiner.Combiner.fit
     monkeypatch.setattr(joint, "_COMBINER_BYTES", 250 * (40 * 4 + 400 * 2))
-    monkeypatch.setattr(joint, "Combiner", lambda *given: seen.append(len(given[0].keywords)))
+    monkeypatch.setattr(combiner.Combiner, "fit", lambda *a: seen.append(len(a[2])) or fit(*a))
     quick().fit(*noisy_rows(300, 2, 0))
     assert seen == [250]
     monkeypatch.setenv(LIMIT_VARIABLE, "1")
@@ -200,3 +201,29 @@ def test_gradient_of_the_label_set_model_matches_finite_differences(monkeypatch)
     monkeypatch.setattr(combiner, "minimize", checking)
     quick().fit(*noisy_rows(120, 12, 0))
     assert errors == [pytest.approx(0, abs=0.01)]
+
+
+def test_macro_f1_finds_the_rare_labels_that_hamming_loss_leaves_out():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 4))
+    Y = X + 1.5 * random.normal(size=X.shape) > [0, 2.5, 3, 3]
+    model = quick(loss="macro_f1").fit(X[:600], Y[:600])
+    own = measure("macro_f1", Y[600:], model.predict(X[600:]))
+    for loss in MEASURES:
+        assert own > measure("macro_f1", Y[600:], model.predict_for(X[600:], loss)) + 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_threshold_for_macro_f1_is_the_best_on_calibrated_probabilities(seed):
+    random = np.random.default_rng(seed)
+    chances = random.beta(0.3, 2 + 2 * seed, size=(100_000, 1))
+    truth = random.random(chances.shape) < chances
+    tried = [measure("macro_f1", truth, chances > cut) for cut in np.arange(1, 25) / 50]
+    assert measure("macro_f1", truth, chances > macro_f1_thresholds(chances)) > max(tried) - 0.003
+
+
+def test_a_tuned_joint_keeps_its_own_prediction_for_each_loss(model):
+    X, Y = noisy_rows(300, 8, 0)
+    tuned = Tuned(quick(), ["hamming_loss", "macro_f1"], "default", "per_label").fit(X, Y)
+    for loss in model.losses:
+        assert np.array_equal(tuned.predict_for(-X, loss), model.predict_for(-X, loss))

@@ -53,6 +53,13 @@ _COSTS = {
     "bp_mll": _Cost(12, 8),
     "mmp": _Cost(3, 0.6),
     "ml_knn": _Cost(0.06, 0.006, lambda size: size.rows),
+    "iblr": _Cost(0.08, 0.008, lambda size: size.rows),
+    "pcc": _Cost(4, 1.5),
+    "stacked_br": _Cost(8, 4),
+    "homer": _Cost(2, 1.2),
+    "lift": _Cost(100, 20),
+    "mlp": _Cost(1000, 200, lambda size: 1),
+    "rf_pct": _Cost(10_000, 1500, lambda size: 1),
 }
 _COST_OF_CLASS = {f"{METHODS[m].module}.{METHODS[m].class_name}": c for m, c in _COSTS.items()}
 # For every other class, and for a method over a base classifier of the user's choice.
@@ -83,7 +90,8 @@ def _fits_to_tune(model: Description, size: Size) -> float:
 
 def _seconds(model: Description, size: Size) -> float:
     if _is_tuned(model):
-        return _fits_to_tune(model, size) * _seconds(model["estimator"], size)
+        seconds = _fits_to_tune(model, size) * _seconds(model["estimator"], size)
+        return min(seconds, model.get("budget") or math.inf)
     cost = _cost(model)
     seconds = 1e-9 * (cost.sparse if size.sparse else cost.dense) * size.cells * cost.work(size)
     if cost.rounds:

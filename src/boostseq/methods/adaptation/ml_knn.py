@@ -1,22 +1,17 @@
 """ML-kNN: Bayes' rule over the labels of a row's nearest neighbours."""
 
-from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from boostseq.arrays import Array, Features, Floats, Labels
-from boostseq.errors import NotApplicableError
-from boostseq.methods.adaptation.neighbours import NeighbourIndex
-from boostseq.methods.base import MultiLabelClassifier, Settings
-from boostseq.methods.memory import require_memory
+from boostseq.methods.adaptation.neighbour_method import NeighbourMethod
+from boostseq.methods.base import Settings
 from boostseq.methods.parameters import check_integer, check_number
 from boostseq.methods.validation import naming_huge_cells
 
-_BYTES_PER_LABEL_CELL, _BYTES_PER_VALUE = 24, 40
 
-
-class MLkNN(MultiLabelClassifier):
+class MLkNN(NeighbourMethod):
     """Multi-label k nearest neighbours.
 
     For each label, count how many of a row's `k` nearest training rows have it. The training
@@ -80,42 +75,7 @@ class MLkNN(MultiLabelClassifier):
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
         return [[{"k": k} for k in (40, 28, 20, 14, 10, 7, 5, 3)]]
 
-    def fit_variants(
-        self, X: Any, Y: Any, variants: list[Settings]
-    ) -> Iterator[Self | NotApplicableError]:
-        """Yield a fitted copy per variant. All share one search for the most neighbours."""
-        models, index = [self._variant(settings) for settings in variants], None
-        for model in models:
-            features, labels = model._check_training_rows(X, Y)
-            try:
-                model._check_size(features, labels)
-            except NotApplicableError as error:
-                yield error
-                continue
-            if index is None:
-                most = max(other.k for other in models if other.k < len(labels))
-                index = NeighbourIndex(features, most, remember=len(models) > 1)
-                own_neighbours = index.nearest(None)
-            model._count(index, own_neighbours, labels)
-            yield model
-
-    def _check_size(self, X: Features, Y: Labels) -> None:
-        if len(Y) <= self.k:
-            raise NotApplicableError(
-                f"k={self.k} needs at least {self.k + 1} training rows, but there are {len(Y)} "
-                f"(n_samples={len(Y)})."
-            )
-        need = _BYTES_PER_LABEL_CELL * Y.size + _BYTES_PER_VALUE * X.size + 8 * self.k * len(Y)
-        require_memory(need, f"MLkNN on {len(Y):,} rows", "adaboost_seq")
-
-    def _fit(self, X: Features, Y: Labels) -> None:
-        self._check_size(X, Y)
-        index = NeighbourIndex(X, self.k)
-        self._count(index, index.nearest(None), Y)
-
-    def _count(self, index: NeighbourIndex, own_neighbours: Array, Y: Labels) -> None:
-        self._index, self._labels = index, Y.copy()
-        counts = self._neighbours_with_label(own_neighbours[:, : self.k])
+    def _learn(self, counts: Array, Y: Labels) -> None:
         present, absent = self._evidence(counts, Y == 1), self._evidence(counts, Y == 0)
         self.posteriors_ = present / (present + absent)
 
@@ -127,15 +87,8 @@ class MLkNN(MultiLabelClassifier):
         prior = (cells.sum(axis=0) + self.smoothing) / (len(cells) + 2 * self.smoothing)
         return prior * frequencies / frequencies.sum(axis=0)
 
-    def _neighbours_with_label(self, neighbours: Array) -> Array:
-        counts = np.zeros((len(neighbours), self.n_labels_), np.int32)
-        for neighbour in neighbours.T:
-            counts += self._labels[neighbour]
-        return counts
-
     def _posteriors(self, X: Features) -> Floats:
-        counts = self._neighbours_with_label(self._index.nearest(X)[:, : len(self.posteriors_) - 1])
-        return np.take_along_axis(self.posteriors_, counts, axis=0)
+        return np.take_along_axis(self.posteriors_, self._counts(X), axis=0)
 
     def _scores(self, X: Features) -> Floats:
         return self._posteriors(X) - 0.5

@@ -9,6 +9,7 @@ from scipy.special import expit, log_expit
 from sklearn.utils import gen_batches
 
 from boostseq.arrays import Array, Floats, Labels
+from boostseq.methods.joint.calibration import calibrate
 from boostseq.methods.joint.distribution import SetDistribution, likeliest_sets, set_keys
 from boostseq.methods.joint.experts import Opinions
 
@@ -38,27 +39,6 @@ def _floored(opinions: Opinions) -> list[tuple[Array, float]]:
     ]
 
 
-def _fit_logistic(features: Floats, y: Array, prior: Floats, precision: float) -> Floats:
-    """Newton's method, with step halving, under a Gaussian prior around `prior`."""
-
-    def cost(weights: Floats) -> float:
-        fit = -log_expit((features @ weights) * (2 * y - 1)).sum()
-        return fit + precision / 2 * np.sum((weights - prior) ** 2)
-
-    weights, least = prior, cost(prior)
-    for _ in range(50):
-        p = expit(features @ weights)
-        gradient = features.T @ (p - y) + precision * (weights - prior)
-        hessian = (features.T * (p * (1 - p))) @ features + precision * np.eye(len(prior))
-        step = np.linalg.solve(hessian, gradient)
-        if step @ gradient < 1e-3:
-            break
-        while (reached := cost(weights - step)) > least:
-            step /= 2
-        weights, least = weights - step, reached
-    return weights
-
-
 class _Shortlist(NamedTuple):
     """What the label set model knows of each row's candidates."""
 
@@ -74,23 +54,29 @@ class Combiner:
     drawn towards weights that all labels share. The label set model is log-linear over a
     shortlist of sets per row; every other set keeps a probability from independent labels.
 
-    `opinions` are held-out ones, on training rows whose label sets are `sets[set_of_row]`.
     `counts` has the number of all training rows for each of `sets`.
     """
 
-    def __init__(self, opinions: Opinions, sets: Labels, counts: Array, set_of_row: Array) -> None:
+    def __init__(self, sets: Labels, counts: Array) -> None:
         self._sets, self._counts = sets, counts
         self._members = (sparse.csr_array(sets) if sets.size > _DENSE_CELLS else sets).astype(float)
         self._label_prior = _log_odds(counts @ self._members / counts.sum(), 1e-3)
         self.batch = min(_BATCH_ROWS, _LABEL_CELLS // sets.shape[1], _SET_CELLS // len(sets)) or 1
+
+    def fit(self, opinions: Opinions, set_of_row: Array) -> Floats:
+        """Learn from held-out opinions on rows whose label sets are `sets[set_of_row]`.
+
+        Return the label model's probabilities for those rows.
+        """
+        sets, counts = self._sets, self._counts
         Y, batches = sets[set_of_row], list(gen_batches(len(set_of_row), self.batch))
 
         features = np.concatenate([self._label_features(opinions.take(rows)) for rows in batches])
         cells = features.reshape(Y.size, -1)
-        shared = _fit_logistic(cells, Y.ravel(), np.zeros(cells.shape[1]), _SHARED_PRIOR)
+        shared = calibrate(cells, Y.ravel(), np.zeros(cells.shape[1]), _SHARED_PRIOR)
         self._label_weights = np.array(
             [
-                _fit_logistic(features[:, label].copy(), y, shared, _LABEL_PRIOR)
+                calibrate(features[:, label].copy(), y, shared, _LABEL_PRIOR)
                 for label, y in enumerate(Y.T)
             ]
         )
@@ -104,6 +90,7 @@ class Combiner:
             hits.append(set_keys(candidates) == set_keys(Y[rows])[:, np.newaxis])
         shortlist = _Shortlist(*map(np.concatenate, zip(*parts, strict=True)))
         self._fit_set_model(shortlist, np.vstack(hits), log_odds, Y)
+        return expit(log_odds)
 
     def distribution(self, opinions: Opinions) -> SetDistribution:
         features = self._label_features(opinions)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Labels
+from boostseq.methods.budget import check_deadline
 from boostseq.methods.label_sets import distinct_sets
 from boostseq.trees.extra.growth import Rows, add_votes, grow_tree
 
@@ -12,6 +13,10 @@ _DENSE_SHARE = 0.1
 # A column that varies by less than this share of its size, such as a timestamp, is shifted to
 # zero first: float32 would round its differences away.
 _NARROW = 1e-3
+
+
+def forest_bytes(n_trees: int, n_rows: int, rows_per_tree: int) -> int:
+    return n_trees * (n_rows + 32 * rows_per_tree)
 
 
 class UnitRange:
@@ -39,6 +44,7 @@ class SetForest:
 
     `max_features` is the number of columns tried per split. With `row_share` below one, each tree
     leaves rows out, and `votes` can then judge a training row by the trees that never saw it.
+    `breiman` makes it a random forest: rows are drawn with replacement, and cuts are the best.
     """
 
     def __init__(
@@ -50,6 +56,7 @@ class SetForest:
         max_features: int,
         min_split: int = 2,
         row_share: float = 1.0,
+        breiman: bool = False,
         random: np.random.Generator,
     ) -> None:
         self.sets, set_of_row = distinct_sets(Y)
@@ -61,10 +68,11 @@ class SetForest:
         self._trees: list[list[Array]] = []
         self._left_out: list[Array] = []
         for _ in range(n_trees):
-            used = np.zeros(n, bool)
-            used[random.choice(n, max(1, int(row_share * n)), replace=False, shuffle=False)] = True
-            rows = np.flatnonzero(used).astype(np.uint32)
-            nodes = grow_tree(*data, rows, int(max_features), int(min_split), random)
+            check_deadline()
+            drawn = random.choice(n, max(1, int(row_share * n)), replace=breiman, shuffle=False)
+            rows, used = np.sort(drawn).astype(np.uint32), np.zeros(n, bool)
+            used[rows] = True
+            nodes = grow_tree(*data, rows, int(max_features), int(min_split), breiman, random)
             self._trees.append([*(part.copy() for part in nodes), set_of_row[rows]])
             self._left_out.append(~used)
 
@@ -77,3 +85,7 @@ class SetForest:
                 voters = np.flatnonzero(left_out[training_rows])
             add_votes(rows, d, voters, *tree, votes)
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
+
+    def label_shares(self, cells: sparse.csr_array) -> Array:
+        """Return rows x labels of vote shares."""
+        return np.minimum(self.votes(cells) @ sparse.csr_array(self.sets), 1)

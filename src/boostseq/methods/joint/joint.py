@@ -8,21 +8,16 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from boostseq.arrays import Features, Floats, Labels
-from boostseq.methods.base import MultiLabelClassifier
 from boostseq.methods.joint.combiner import Combiner
+from boostseq.methods.joint.decoding import SetDecoder, macro_f1_thresholds
 from boostseq.methods.joint.distribution import SetDistribution
 from boostseq.methods.joint.experts import Experts
 from boostseq.methods.label_sets import distinct_sets
 from boostseq.methods.memory import require_memory
-from boostseq.methods.parameters import check_choice, check_integer
+from boostseq.methods.parameters import check_integer
 from boostseq.methods.seeds import check_seed, generator_of
 from boostseq.methods.validation import check_labels
 
-_DECODERS = {
-    "hamming": lambda distribution: (distribution.marginals() > 0.5).astype(np.int8),
-    "subset": SetDistribution.mode,
-    "f1": SetDistribution.best_for_f1,
-}
 # The combiner has few weights, so more rows than this add cost and little else.
 _MAX_COMBINER_ROWS = 4000
 # With very many labels or label sets, it takes fewer rows, to stay within this memory.
@@ -31,7 +26,7 @@ _COMBINER_BYTES, _MIN_COMBINER_ROWS = 10**9, 200
 _MAX_REMEMBERED_CELLS = 2_000_000
 
 
-class Joint(MultiLabelClassifier):
+class Joint(SetDecoder):
     """Estimates P(label set | features), then returns the set with the least expected loss.
 
     Extra trees, kernel ridge regressions and sparse logistic models each give held-out opinions
@@ -41,9 +36,10 @@ class Joint(MultiLabelClassifier):
 
     Parameters
     ----------
-    loss : "hamming", "subset" or "f1"
-        What `predict` aims at: the labels with a probability above a half, the likeliest set, or
-        the set with the highest expected example F1. The fit does not depend on it.
+    loss : "hamming", "subset", "f1" or "macro_f1"
+        What `predict` aims at: the labels with a probability above a half, the likeliest set, the
+        set with the highest expected example F1, or the labels above their own `thresholds_`.
+        The fit does not depend on it.
     n_estimators : int or None
         Trees in each of the two forests. None grows 600 on small data, falling to 160 on large.
     n_landmarks : int
@@ -54,11 +50,12 @@ class Joint(MultiLabelClassifier):
 
     Attributes
     ----------
-    n_labels_ : int
-        The number of labels.
+    thresholds_ : array
+        The probability above which "macro_f1" predicts each label.
 
     See Also
     --------
+    Tuned : Settings and a threshold per measure, for any other method.
     CML : Random field with label pairs.
 
     Notes
@@ -73,6 +70,9 @@ class Joint(MultiLabelClassifier):
     ----------
     Dembczynski, Waegeman, Cheng and Huellermeier (2011). An exact algorithm for F-measure
     maximization.
+
+    Lipton, Elkan and Naryanaswamy (2014). Optimal thresholding of classifiers to maximize F1
+    measure.
 
     Examples
     --------
@@ -96,24 +96,11 @@ class Joint(MultiLabelClassifier):
         self.random_state = random_state
 
     def check_settings(self) -> None:
-        check_choice("loss", self.loss, _DECODERS)
+        super().check_settings()
         if self.n_estimators is not None:
             check_integer("n_estimators", self.n_estimators)
         check_integer("n_landmarks", self.n_landmarks)
         check_seed(self.random_state)
-
-    def default_search(self, X: Features, Y: Labels) -> list[list[dict[str, Any]]]:
-        """Leave nothing to search, as the fit validates its own parts."""
-        return [[{}]]
-
-    def predict_for(self, X: Any, loss: str) -> Labels:
-        """Return the best label sets for `loss`, whichever loss the model was made with."""
-        check_choice("loss", loss, _DECODERS)
-        return np.vstack([*map(_DECODERS[loss], self._distributions(self._check_new_rows(X)))])
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return each label's probability."""
-        return self.decision_function(X) + 0.5
 
     def label_set_proba(self, X: Any, Y: Any) -> Floats:
         """Return, for each row of `X`, the probability of the label set in that row of `Y`."""
@@ -138,7 +125,8 @@ class Joint(MultiLabelClassifier):
         )
         random, counts = generator_of(self.random_state), np.bincount(set_of_row)
         checked, opinions = self._experts.fit(X, sets, set_of_row, n_checked, random)
-        self._combiner = Combiner(opinions, sets, counts, set_of_row[checked])
+        self._combiner = Combiner(sets, counts)
+        self.thresholds_ = macro_f1_thresholds(self._combiner.fit(opinions, set_of_row[checked]))
         self._remembered: dict[str, list[SetDistribution]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -161,12 +149,3 @@ class Joint(MultiLabelClassifier):
             opinions = self._experts.opinions(X[large])
             for rows in gen_batches(large.stop - large.start, self._combiner.batch):
                 yield self._combiner.distribution(opinions.take(rows))
-
-    def _scores(self, X: Features) -> Floats:
-        return np.vstack([part.marginals() for part in self._distributions(X)]) - 0.5
-
-    def _predict_with_scores(self, X: Features) -> tuple[Labels, Floats]:
-        check_choice("loss", self.loss, _DECODERS)
-        parts = [(_DECODERS[self.loss](part), part.marginals()) for part in self._distributions(X)]
-        predicted, marginals = zip(*parts, strict=True)
-        return np.vstack(predicted), np.vstack(marginals) - 0.5

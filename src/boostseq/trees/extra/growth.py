@@ -1,4 +1,4 @@
-"""Compiled growth and reading of one extremely randomised tree.
+"""Compiled growth and reading of one randomised tree, whose cuts are random or the best.
 
 A split is scored by the Gini impurity summed over labels, as in scikit-learn's multi-output
 forest. Only the labels that a row has are visited, so hundreds of rare labels cost little.
@@ -44,6 +44,53 @@ def _split_score(
             products += totals[label]
             counts[label] += 1
     return squares / len(chosen) + (total_squares - 2 * products + squares) / (size - len(chosen))
+
+
+@kernel
+def _best_cut(
+    values: Array, owners: Array, size: int, labels: Rows, totals: Array, counts: Array
+) -> tuple[float, Any]:
+    """Return the best `_split_score` of a column and its threshold. Unlisted values are zero.
+
+    Sorts the arrays. Rows are counted from each end inwards, as far as the unlisted ones.
+    """
+    n, gap = len(values), 1
+    while gap < n // 9:
+        gap = 3 * gap + 1
+    # Shell's sort compiles at once, and passes quickly over equal values.
+    while gap:
+        for i in range(gap, n):
+            value, owner, place = values[i], owners[i], i
+            while place >= gap and values[place - gap] > value:
+                values[place], owners[place] = values[place - gap], owners[place - gap]
+                place -= gap
+            values[place], owners[place] = value, owner
+        gap //= 3
+    total_squares, n_lower = 0, 0
+    for total in totals:
+        total_squares += np.int64(total) * total
+    while n_lower < n and (n == size or values[n_lower] < 0):
+        n_lower += 1
+    best_score, best_threshold = -1.0, np.float32(0)
+    for first, step, length in ((0, 1, n_lower), (n - 1, -1, n - n_lower)):
+        counts[:] = 0
+        squares, products = 0, 0
+        for taken in range(1, min(length, size - 1) + 1):
+            i = first + step * (taken - 1)
+            for position in range(labels.starts[owners[i]], labels.starts[owners[i] + 1]):
+                label = labels.columns[position]
+                squares += 2 * counts[label] + 1
+                products += totals[label]
+                counts[label] += 1
+            following = values[i + step] if taken < length else np.float32(0)
+            if following == values[i]:
+                continue
+            score = squares / taken + (total_squares - 2 * products + squares) / (size - taken)
+            if score > best_score:
+                low, high = min(values[i], following), max(values[i], following)
+                middle = np.float32((low + high) / 2)
+                best_score, best_threshold = score, middle if middle < high else low
+    return best_score, best_threshold
 
 
 @kernel(inline="always")
@@ -104,6 +151,7 @@ def grow_tree(
     rows: Array,
     n_tried: int,
     min_split: int,
+    best_cuts: bool,
     random: Any,
 ) -> tuple[Array, Array, Array, Array]:
     """Return each node's column, threshold and link, and the leaves' bounds in reordered `rows`.
@@ -116,7 +164,10 @@ def grow_tree(
     thresholds, bounds = np.zeros(2 * n, np.float32), np.zeros(n + 1, np.int32)
     totals, counts = np.empty(n_labels, np.int32), np.empty(n_labels, np.int32)
     lower, upper = np.empty(n, np.uint32), np.empty(n, np.uint32)
-    room = len(cells.values) if is_sparse else n
+    # A row can be there more than once.
+    room = np.int64(n)
+    for row in rows[: n if is_sparse else 0]:
+        room += np.int64(cells.starts[row + 1] - cells.starts[row])
     listed = Rows(cells.starts, np.empty(room, np.uint32), np.empty(room, np.float32))
     begins, ends = np.zeros(n_columns, np.uint32), np.zeros(n_columns, np.uint32)
     order = np.arange(n_columns + 1).astype(np.uint32)
@@ -156,14 +207,20 @@ def grow_tree(
                 least, most = min(least, listed.values[i]), max(most, listed.values[i])
             if least == most:
                 continue
-            threshold = _draw_threshold(least, most, random)
-            # Count the side that lacks the unlisted zeros, or else the side likely to be smaller.
-            counts_upper = threshold >= (0 if has_unlisted else (least + most) / 2)
-            n_chosen = 0
-            for i in range(np.uint64(first), np.uint64(last)):
-                upper[n_chosen] = owners[i]
-                n_chosen += (listed.values[i] > threshold) == counts_upper
-            score = _split_score(upper[:n_chosen], size, labels, totals, total_squares, counts)
+            if best_cuts:
+                for i in range(first, last):
+                    upper[i - first] = owners[i]
+                values = listed.values[first:last]
+                score, threshold = _best_cut(values, upper, size, labels, totals, counts)
+            else:
+                threshold = _draw_threshold(least, most, random)
+                # Count the side that lacks the unlisted zeros, or else the likely smaller one.
+                counts_upper = threshold >= (0 if has_unlisted else (least + most) / 2)
+                n_chosen = 0
+                for i in range(np.uint64(first), np.uint64(last)):
+                    upper[n_chosen] = owners[i]
+                    n_chosen += (listed.values[i] > threshold) == counts_upper
+                score = _split_score(upper[:n_chosen], size, labels, totals, total_squares, counts)
             if score > best_score:
                 best_score, best_column, best_threshold = score, int(column), threshold
             wanted -= 1

@@ -1,0 +1,142 @@
+"""The plain average of a forest, an SVM and logistic regression, decoded as `joint` decodes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+from sklearn.utils import gen_batches
+
+from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.methods.inner_folds import inner_folds
+from boostseq.methods.joint.calibration import calibrate
+from boostseq.methods.joint.decoding import SetDecoder, macro_f1_thresholds
+from boostseq.methods.joint.distribution import SetDistribution
+from boostseq.methods.joint.forest import forest_bytes
+from boostseq.methods.memory import require_memory
+from boostseq.methods.parameters import check_integer
+from boostseq.methods.seeds import check_seed, integer_seed
+from boostseq.methods.transformation.br import BinaryRelevance
+from boostseq.methods.tuning import Tuned
+from boostseq.peers.extra_trees import ExtraTreesPerLabel
+from boostseq.peers.svm import SVMPerLabel
+
+_VALIDATION = {"validation_rows": 400, "training_rows": 2500}
+_FOLDS, _MOST_VALIDATED = 5, 2000
+_SVM_VARIANTS = [{"gamma": 2.0, "C": 3.0}, {"gamma": 0.7, "C": 3.0}, {"gamma": 4.0, "C": 2.0}]
+# The weights of a margin, a label's log odds and a constant, before any row is seen.
+_SIGMOID_PRIOR = np.array([2.0, 0.0, 0.0])
+_N_MEMBERS, _N_CANDIDATES, _BATCH_CELLS = 3, 48, 2**17
+
+
+class Ensemble(SetDecoder):
+    """The mean probability of extra trees, an RBF SVM per label and logistic regression.
+
+    Validation inside the training rows picks the SVM's width and the regression's penalty by log
+    loss, and fits the sigmoid that turns the SVM's margins into probabilities. The forest's third
+    of the probability lies on the label sets that it votes for; in the rest, labels are
+    independent. Scores are the labels' probabilities less a half.
+
+    Parameters
+    ----------
+    loss : "hamming", "subset", "f1" or "macro_f1"
+        What `predict` aims at, as in `Joint`. `predict_for` serves the others from the same fit.
+    n_estimators : int
+        Trees in the forest.
+    svm_rows : int
+        The SVM learns from a sample of at most this many rows.
+    random_state : int or None
+        Seeds the trees, the validation rows and that sample.
+
+    Attributes
+    ----------
+    forest_, svm_, linear_ : estimator
+        The fitted members.
+    thresholds_ : array
+        The probability above which "macro_f1" predicts each label.
+
+    See Also
+    --------
+    boostseq.Joint : Learns how far to trust each member, and has the same decoders.
+
+    References
+    ----------
+    Dembczynski, Waegeman, Cheng and Huellermeier (2011). An exact algorithm for F-measure
+    maximization.
+
+    Examples
+    --------
+    >>> from boostseq.peers.ensemble import Ensemble
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 10
+    >>> Ensemble(loss="f1", n_estimators=20, random_state=0).fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str = "hamming",
+        n_estimators: int = 200,
+        svm_rows: int = 6000,
+        random_state: Any = None,
+    ) -> None:
+        self.loss = loss
+        self.n_estimators = n_estimators
+        self.svm_rows = svm_rows
+        self.random_state = random_state
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_integer("n_estimators", self.n_estimators)
+        check_integer("svm_rows", self.svm_rows)
+        check_seed(self.random_state)
+
+    def _fit(self, X: Features, Y: Labels) -> None:
+        n, seed = len(Y), integer_seed(self.random_state)
+        need = 70 * X.size + forest_bytes(self.n_estimators, n, n) + 8 * min(n, self.svm_rows) ** 2
+        require_memory(need, f"The ensemble on {n:,} rows", "br, or lower n_estimators or svm_rows")
+        self._label_odds = logit((Y.sum(axis=0) + 0.5) / (n + 1))
+        tuned = Tuned(BinaryRelevance(), "log_loss", "default", random_state=seed)
+        self.linear_ = tuned.fit(X, Y).estimator_
+        svm_settings = self._validate(X, Y, seed)
+        self.forest_ = ExtraTreesPerLabel(self.n_estimators, random_state=seed).fit(X, Y)
+        rows = np.sort(np.random.default_rng(seed).permutation(n)[: self.svm_rows])
+        self.svm_ = SVMPerLabel(**svm_settings).fit(X[rows], Y[rows])
+
+    def _validate(self, X: Features, Y: Labels, seed: int) -> dict[str, float]:
+        """Set the sigmoid and the thresholds, and return the SVM's settings."""
+        if len(Y) < _FOLDS:
+            self._sigmoid, self.thresholds_ = _SIGMOID_PRIOR, np.full(Y.shape[1], 0.5)
+            return _SVM_VARIANTS[0]
+        forest = ExtraTreesPerLabel(max(self.n_estimators // 4, 1), random_state=seed)
+        linear = BinaryRelevance(**self.linear_.get_params())
+        truths, others, margins = [], [], []
+        for rest, held in inner_folds(Y, _FOLDS, seed, **_VALIDATION):
+            known, new = (X[rest], Y[rest]), X[held[:_MOST_VALIDATED]]
+            truths.append(Y[held[:_MOST_VALIDATED]])
+            others.append(sum(member.fit(*known).predict_proba(new) for member in (forest, linear)))
+            machines = SVMPerLabel().fit_variants(*known, _SVM_VARIANTS)
+            margins.append([machine.decision_function(new) for machine in machines])
+        truth = np.vstack(truths).ravel()
+        inputs = [self._sigmoid_inputs(of_variant) for of_variant in np.concatenate(margins, 1)]
+        sigmoids = [calibrate(cells.reshape(-1, 3), truth, _SIGMOID_PRIOR, 1) for cells in inputs]
+        odds = [cells @ weights for cells, weights in zip(inputs, sigmoids, strict=True)]
+        best = np.argmax([log_expit(each.ravel() * (2 * truth - 1)).sum() for each in odds])
+        self._sigmoid = sigmoids[best]
+        self.thresholds_ = macro_f1_thresholds((np.vstack(others) + expit(odds[best])) / _N_MEMBERS)
+        return _SVM_VARIANTS[best]
+
+    def _sigmoid_inputs(self, margins: Floats) -> Array:
+        return np.stack(np.broadcast_arrays(margins, self._label_odds, 1.0), axis=-1)
+
+    def _distributions(self, X: Features) -> Iterator[SetDistribution]:
+        for batch in gen_batches(X.shape[0], max(_BATCH_CELLS // self.n_labels_, 1)):
+            rows = X[batch]
+            ((votes, sets),) = self.forest_.polls(rows)
+            of_svm = expit(self._sigmoid_inputs(self.svm_.decision_function(rows)) @ self._sigmoid)
+            mean = (votes @ sets + of_svm + self.linear_.predict_proba(rows)) / _N_MEMBERS
+            top = np.argsort(-votes, axis=1, kind="stable")[:, :_N_CANDIDATES]
+            candidates, extra = sets[top], np.take_along_axis(votes, top, axis=1) / _N_MEMBERS
+            background = 1 - extra.sum(axis=1)
+            rest = (mean - np.einsum("nc,ncm->nm", extra, candidates)) / background[:, np.newaxis]
+            yield SetDistribution(candidates, extra, background, logit(rest.clip(1e-12, 1 - 1e-12)))
