@@ -18,6 +18,9 @@ HOME_MODULES = {
     "InputError": "boostseq.errors",
     "NotApplicableError": "boostseq.errors",
     "Tuned": "boostseq.methods.tuning",
+    "Thresholded": "boostseq.methods.thresholds",
+    "Tagger": "boostseq.tagging.tagger",
+    "load_model": "boostseq.tagging.tagger",
     **{entry.class_name: entry.module for entry in METHODS.values()},
 }
 

@@ -22,6 +22,7 @@ from boostseq.methods.joint.joint import Joint as Joint
 from boostseq.methods.registry import METHODS as METHODS
 from boostseq.methods.registry import available_methods as available_methods
 from boostseq.methods.registry import make_method as make_method
+from boostseq.methods.thresholds import Thresholded as Thresholded
 from boostseq.methods.transformation.br import BinaryRelevance as BinaryRelevance
 from boostseq.methods.transformation.cc import ClassifierChain as ClassifierChain
 from boostseq.methods.transformation.clr import CalibratedLabelRanking as CalibratedLabelRanking
@@ -31,6 +32,7 @@ from boostseq.methods.transformation.ecc import EnsembleOfChains as EnsembleOfCh
 from boostseq.methods.transformation.homer import HOMER as HOMER
 from boostseq.methods.transformation.ignore import Ignore as Ignore
 from boostseq.methods.transformation.lift import LIFT as LIFT
+from boostseq.methods.transformation.linear_svm import LinearSVM as LinearSVM
 from boostseq.methods.transformation.lp import LabelPowerset as LabelPowerset
 from boostseq.methods.transformation.mlpp import MLPP as MLPP
 from boostseq.methods.transformation.pcc import ProbabilisticChain as ProbabilisticChain
@@ -42,6 +44,8 @@ from boostseq.methods.transformation.select_min import SelectMin as SelectMin
 from boostseq.methods.transformation.select_random import SelectRandom as SelectRandom
 from boostseq.methods.transformation.stacked_br import StackedRelevance as StackedRelevance
 from boostseq.methods.tuning import Tuned as Tuned
+from boostseq.tagging.tagger import Tagger as Tagger
+from boostseq.tagging.tagger import load_model as load_model
 
 __version__: str
 HOME_MODULES: dict[str, str]

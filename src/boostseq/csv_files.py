@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -24,18 +25,24 @@ def restore_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_csv(table: pd.DataFrame, path: str | Path) -> None:
-    """Write `table` whole, with an apostrophe before text that a spreadsheet would evaluate."""
+def csv_bytes(table: pd.DataFrame, header: bool = True) -> bytes:
+    """`table` as CSV, with an apostrophe before text that a spreadsheet would evaluate."""
     protected = table.rename(columns=_protect)
     for position, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             protected.isetitem(position, table.iloc[:, position].map(_protect))
-    text = protected.to_csv(index=False, lineterminator="\n")
+    as_text = partial(protected.to_csv, index=False, header=header, lineterminator="\n")
+    text = as_text()
     if "\r" in text:
         # A lone carriage return is otherwise left unquoted, and would end the row.
-        text = protected.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    with atomic_path(path) as partial:
-        partial.write_bytes(text.encode())
+        text = as_text(quoting=csv.QUOTE_NONNUMERIC)
+    return text.encode()
+
+
+def write_csv(table: pd.DataFrame, path: str | Path) -> None:
+    """Write `csv_bytes(table)`, whole or not at all."""
+    with atomic_path(path) as unfinished:
+        unfinished.write_bytes(csv_bytes(table))
 
 
 def read_csv(path: str | Path, text_columns: Iterable[str]) -> pd.DataFrame:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from boostseq.cli.arguments import QUICK_METHODS
-
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 
 
-def test_the_tutorials_commands_lead_from_a_csv_to_predictions(tmp_path):
+def test_the_tutorial_leads_from_a_text_file_to_explained_predictions(
+    tmp_path, monkeypatch, capsys
+):
     search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     outputs = []
     for block in re.findall(r"```sh\n(.*?)```", TUTORIAL.read_text(), re.DOTALL):
@@ -25,20 +25,24 @@ def test_the_tutorials_commands_lead_from_a_csv_to_predictions(tmp_path):
         )
         assert done.returncode == 0, done.stdout + done.stderr
         outputs.append(done)
-    _, _, compared, rerun, *_ = outputs
+    _, described, compared, fitted, _ = outputs
 
+    assert "sentences: 'body'" in described.stderr
     assert re.search(r"Folds done: (\d+)/\1 ", compared.stderr)
-    ranked = [line.split() for line in compared.stdout.splitlines()[3:10]]
-    assert "joint" in QUICK_METHODS
-    assert sorted(row[0] for row in ranked) == sorted(QUICK_METHODS)
-    metrics = pd.read_csv(tmp_path / "results/articles/metrics.csv")
+    ranked = [line.split() for line in compared.stdout.splitlines()[3:6]]
+    assert sorted(row[0] for row in ranked) == ["adaboost_mh", "br", "linear_svm"]
+    metrics = pd.read_csv(tmp_path / "results/tickets/metrics.csv")
     losses = metrics[metrics["metric"] == "hamming_loss"].groupby("method")["value"].mean()
     assert all(row[1] == f"{losses[row[0]]:.4f}" for row in ranked)
-    assert "figures/articles/" in compared.stdout
-    assert (tmp_path / "figures/articles/label_frequency.png").exists()
+    assert losses.max() < 0.15
+    assert (tmp_path / "figures/tickets/label_frequency.png").exists()
 
-    assert "Training 5 folds of 1 method" in rerun.stderr
-    assert "deeper" in rerun.stdout
-    topics, rankings = (pd.read_csv(tmp_path / name) for name in ("topics.csv", "rankings.csv"))
-    assert list(topics["article"]) == list(rankings["article"]) == [f"A20{i}" for i in range(5)]
-    assert set(";".join(topics["topics"]).split(";")) <= set(rankings.iloc[0, 1:])
+    assert "Method: linear_svm" in fitted.stdout
+    topics = pd.read_csv(tmp_path / "topics.csv", index_col="ticket")
+    assert topics["labels"].to_dict() == {"N1": "billing", "N2": "delivery;login", "N3": "login"}
+    assert topics["why"]["N1"].startswith("billing: charged +")
+
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", TUTORIAL.read_text(), re.DOTALL)
+    exec(code, {})
+    assert re.search(r"N1 +billing +body +charged", capsys.readouterr().out)

@@ -11,6 +11,7 @@ from boostseq.errors import InputError
 from boostseq.experiment.bundle import bundled_studies
 
 QUICK_METHODS = ["joint", "adaboost_seq", "adaboost_mh", "br", "cc", "lp", "ml_knn"]
+TEXT_METHODS = ["linear_svm", "br", "cc", "adaboost_mh", "adaboost_seq"]
 _DATA_HELP = "a data file, or a name from `boostseq datasets`"
 
 
@@ -114,7 +115,8 @@ def _describe(command: argparse.ArgumentParser) -> None:
 def _compare(command: argparse.ArgumentParser) -> None:
     _add_data(command)
     add = command.add_argument
-    add("--methods", **_NAMES, help=f"default: {' '.join(QUICK_METHODS)}")
+    usual, for_text = " ".join(QUICK_METHODS), " ".join(TEXT_METHODS)
+    add("--methods", **_NAMES, help=f"default: {usual}; for text: {for_text}")
     add("--name", help="the study's name; default: the file's")
     add("--folds", type=_at_least(2), metavar="N", help="default: 5, or a holdout if large")
     add("--repeats", type=_at_least(1), default=1, metavar="N", help="default: 1")
@@ -136,16 +138,37 @@ def _run(command: argparse.ArgumentParser) -> None:
     ).required = False
 
 
-def _predict(command: argparse.ArgumentParser) -> None:
+def _add_method(command: argparse.ArgumentParser, explanation: str) -> None:
     add = command.add_argument
-    add("--train", required=True, metavar="FILE", help=_DATA_HELP)
-    add("--input", required=True, metavar="FILE", help="the rows to predict for")
-    add("--method", required=True, metavar="NAME", help="from `boostseq methods`, or a class path")
+    add("--method", metavar="NAME", help=explanation)
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="its settings")
     add("--study", type=Path, metavar="FILE", help="take the method as this study defines it")
     add("--seed", type=_at_least(0), metavar="N", help="default: the study's, or 0")
-    add("--tune", action="store_true", help="choose its settings on the training rows")
     _add_memory_limit(command)
+
+
+def _fit(command: argparse.ArgumentParser) -> None:
+    _add_data(command)
+    add = command.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="such as model.boostseq")
+    _add_method(command, "default: one that suits the data")
+    add("--measure", default="micro_f1", metavar="NAME", help="to aim at; default: micro_f1")
+    add("--precision", type=float, metavar="P", help="aim each label at this precision, as in 0.9")
+    add("--validation", metavar="FILE", help="tune on these rows, not on inner folds")
+    add("--no-tune", dest="tune", action="store_false", help="choose only the thresholds")
+
+
+def _predict(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    source = command.add_mutually_exclusive_group(required=True).add_argument
+    source("--model", type=Path, metavar="FILE", help="a model that `boostseq fit` saved")
+    source("--train", metavar="FILE", help=f"fit --method anew on {_DATA_HELP}")
+    add("--input", required=True, metavar="FILE", help="the rows to predict for")
+    explanation = "with --model: list the N words or features behind each label; default: 5"
+    add("--explain", nargs="?", const=5, type=_at_least(1), metavar="N", help=explanation)
+    add("--trust", **_NAMES, help="with --model: classes whose code the file may run")
+    _add_method(command, "with --train: from `boostseq methods`, or a class path")
+    add("--tune", action="store_true", help="choose its settings on the training rows")
     kinds = ["sets", "tags", "scores", "probabilities", "rankings"]
     add("--write", choices=kinds, default="sets", help="default: sets, a 0/1 column per label")
     add("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
@@ -187,7 +210,8 @@ def make_parser() -> argparse.ArgumentParser:
     _describe(command("describe", "Show a data set's statistics, warnings and plots."))
     _compare(command("compare", "Rank methods on a data set, and leave the study file."))
     _run(command("run", "Run a study with Snakemake, in the current folder."))
-    _predict(command("predict", "Fit a method and write its predictions as CSV."))
+    _fit(command("fit", "Tune and fit a model, print its held-out quality, and save it."))
+    _predict(command("predict", "Write the predictions of a saved or a new model as CSV."))
     _folds(command("folds", "Write each row's fold in a study as CSV."))
     _debug(command("debug", "Run one fold of a study in the foreground, and store nothing."))
     _archive(command("archive", "Write a finished study to one zip, without its data."))

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from boostseq.cli.arguments import QUICK_METHODS, load_options
+from boostseq.cli.arguments import QUICK_METHODS, TEXT_METHODS, load_options
 from boostseq.cli.study_file import place_study, study_name
 from boostseq.cli.workflow import run_snakemake, snakemake_command
 from boostseq.data.dataset import Dataset
@@ -58,7 +58,9 @@ def write_study(arguments: Namespace) -> Path:
     """Check the data and the flags, and return the study file for them."""
     options = load_options(arguments)
     data = load_dataset(arguments.file, **options)
-    methods = list(dict.fromkeys(arguments.methods or QUICK_METHODS))
+    methods = list(
+        dict.fromkeys(arguments.methods or (TEXT_METHODS if data.texts else QUICK_METHODS))
+    )
     study = {
         "datasets": [{"path": arguments.file, **options}],
         "methods": methods,

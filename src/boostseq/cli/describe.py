@@ -18,6 +18,9 @@ def run(arguments: Namespace) -> None:
     statistics = {key: value for key, value in describe(data).items() if value is not None}
     rows = [(statistic_title(key), cell(value).text) for key, value in statistics.items()]
     print_table([data.name, ""], rows, [1])
+    for name, texts in data.texts.items():
+        n_words = sum(len(text.split()) for text in texts) / len(texts)
+        print(f"\nText: {listing([name])}, with {n_words:.1f} words per row", end="")
     print(f"\nLabels: {listing(data.label_names)}", flush=True)
     warn(data_warnings(data))
     # Imported last, so that the numbers do not wait for matplotlib.

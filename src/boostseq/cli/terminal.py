@@ -1,9 +1,9 @@
 """What the commands print. Users' names are never read as markup."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from rich import box
@@ -12,6 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from boostseq.errors import InputError
+from boostseq.files import atomic_path
 
 # Wide enough that no row is wrapped on its way to a file or a pipe.
 _UNWRAPPED = 1000
@@ -53,16 +54,19 @@ def refuse_to_overwrite(
 
 
 def output_csv(table: Any, path: Path | None) -> None:
-    """Write a data frame to `path`, or else to standard output."""
-    from boostseq.csv_files import write_csv
+    """Write a data frame, or those that an iterator yields, to `path` or to standard output."""
+    from boostseq.csv_files import csv_bytes
 
+    n_rows = 0
+    with ExitStack() as stack:
+        stream: Any = sys.stdout.buffer
+        if path:
+            stream = stack.enter_context(stack.enter_context(atomic_path(path)).open("wb"))
+        for number, part in enumerate(table if isinstance(table, Iterator) else [table]):
+            stream.write(csv_bytes(part, header=not number))
+            n_rows += len(part)
     if path:
-        write_csv(table, path)
-        print(f"Wrote {len(table)} rows to {path}.", file=sys.stderr)
-        return
-    with TemporaryDirectory() as folder:
-        write_csv(table, path := Path(folder, "table.csv"))
-        sys.stdout.buffer.write(path.read_bytes())
+        print(f"Wrote {n_rows} rows to {path}.", file=sys.stderr)
 
 
 def warn(messages: Iterable[object]) -> None:

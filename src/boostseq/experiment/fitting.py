@@ -13,10 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.arrays import Array, Features, Labels
 from boostseq.data.columns.fitted import FittedColumns
 from boostseq.data.dataset import Texts, take_texts
 from boostseq.experiment.recipe import Condition, Recipe, build
+from boostseq.methods.outputs import (
+    checked_labels,
+    checked_scores,
+    predict_and_score,
+    probabilities_of,
+)
 
 LOSSES = ("hamming", "subset", "f1")
 
@@ -33,66 +39,6 @@ class Rows(NamedTuple):
     def take(self, rows: Array) -> "Rows":
         parts: list[Any] = [None if part is None else part[rows] for part in self[:-1]]
         return Rows._make([*parts, take_texts(self.texts or {}, rows)])
-
-
-def _matrix(output: Any, shape: tuple[int, ...], what: str) -> Array:
-    matrix = output.toarray() if sparse.issparse(output) else np.asarray(output)
-    if matrix.ndim == 1:
-        matrix = matrix[:, np.newaxis]
-    if matrix.shape != shape:
-        raise ValueError(f"The {what} have shape {matrix.shape}, not rows by labels, {shape}.")
-    return matrix
-
-
-def _labels(output: Any, shape: tuple[int, ...]) -> Labels:
-    labels = _matrix(output, shape, "predictions")
-    if not ((labels == 0) | (labels == 1)).all():
-        raise ValueError("The predictions hold values other than 0 and 1.")
-    return labels.astype(np.int8)
-
-
-def _presence(output: Any, training_column: Array) -> Array:
-    """Take one label's score from an array that may have a column per class."""
-    columns = np.asarray(output, dtype=np.float64)
-    if columns.ndim == 1:
-        return columns
-    if columns.shape[1] == 1 and not training_column.any():
-        return np.zeros(len(columns))  # The only class that the model knows is "absent".
-    return columns[:, -1]
-
-
-def _scores(output: Any, Y_train: Array, shape: tuple[int, ...]) -> Floats:
-    if isinstance(output, list) and isinstance(output[0], np.ndarray):
-        output = np.column_stack(
-            [_presence(part, column) for part, column in zip(output, Y_train.T, strict=True)]
-        )
-    elif shape[1] == 1 and isinstance(output, np.ndarray):
-        output = _presence(output, Y_train)
-    scores = _matrix(output, shape, "scores").astype(np.float64)
-    if np.isnan(scores).any():
-        raise ValueError("The scores hold NaN.")
-    return scores
-
-
-def predict_and_score(model: Any, X: Features, Y_train: Array) -> tuple[Labels, Floats]:
-    """Return label sets and scores from any fitted scikit-learn style model."""
-    if hasattr(model, "predict_with_scores"):
-        predicted, scores = model.predict_with_scores(X)
-    else:
-        predicted = scores = model.predict(X)
-        if hasattr(model, "decision_function"):
-            scores = model.decision_function(X)
-        elif hasattr(model, "predict_proba"):
-            scores = model.predict_proba(X)
-    shape = (X.shape[0], Y_train.shape[1])
-    return _labels(predicted, shape), _scores(scores, Y_train, shape)
-
-
-def probabilities_of(model: Any, X: Features, Y_train: Array) -> Floats | None:
-    """Return rows by labels of probabilities, in whichever shape the model's library gives them."""
-    if not hasattr(model, "predict_proba"):
-        return None
-    return _scores(model.predict_proba(X), Y_train, (X.shape[0], Y_train.shape[1]))
 
 
 def _degraded(rows: Rows, condition: Condition, seed: list[int]) -> Rows:
@@ -147,15 +93,18 @@ def fit_fold(
         if recipe.per_measure:
             # A class serves further losses only if it lists them.
             for loss in dict.fromkeys([*LOSSES, *getattr(model, "losses", ())]):
-                arrays[f"predicted_{loss}"] = _labels(model.predict_for(X_test, loss), scores.shape)
+                sets = model.predict_for(X_test, loss)
+                arrays[f"predicted_{loss}"] = checked_labels(sets, scores.shape)
             arrays.setdefault("predicted_macro_f1", arrays["predicted_f1"])
         if rounds := recipe.stages:
             staged_labels = model.staged_predict(X_test, rounds)
             staged_scores = model.staged_decision_function(X_test, rounds)
             arrays["rounds"] = np.array(rounds)
-            arrays["staged_predicted"] = np.stack([_labels(s, scores.shape) for s in staged_labels])
+            arrays["staged_predicted"] = np.stack(
+                [checked_labels(s, scores.shape) for s in staged_labels]
+            )
             arrays["staged_scores"] = np.stack(
-                [_scores(s, training.Y, scores.shape) for s in staged_scores]
+                [checked_scores(s, training.Y, scores.shape) for s in staged_scores]
             )
         # A class may have the method and still refuse, as for a loss without probabilities.
         with suppress(NotImplementedError, AttributeError):

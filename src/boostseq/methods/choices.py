@@ -27,6 +27,9 @@ class Cut(NamedTuple):
 
     def apply(self, scores: Floats) -> tuple[Labels, Floats]:
         shift: Any = np.asarray(self.threshold)
+        if shift.ndim:
+            # The best label is then the one that is nearest to its own threshold.
+            scores, shift = scores - shift, 0.0
         if self.at_least_one:
             shift = np.minimum(shift, np.nextafter(scores.max(axis=1, keepdims=True), -np.inf))
         shifted = scores - shift

@@ -47,6 +47,9 @@ METHODS = {
     "br": Method("transformation.br.BinaryRelevance", "One classifier per label"),
     "cc": Method("transformation.cc.ClassifierChain", "Classifier chain"),
     "ecc": Method("transformation.ecc.EnsembleOfChains", "Vote of random chains", in_talk=False),
+    "linear_svm": Method(
+        "transformation.linear_svm.LinearSVM", "One linear SVM per label", in_talk=False
+    ),
     "rpc": Method("transformation.rpc.PairwiseRanking", "One classifier per label pair"),
     "clr": Method(
         "transformation.clr.CalibratedLabelRanking", "Pairs with a virtual label", in_talk=False

@@ -154,9 +154,14 @@ class Search:
     def _validate(
         self, rest: Array, held: Array, variants: list[Settings], *, rough: bool
     ) -> Iterator[tuple[Array, ...] | NotApplicableError]:
+        yield from self.outputs(self.X[rest], self.Y[rest], self.X[held], variants, rough=rough)
+
+    def outputs(
+        self, X: Features, Y: Labels, X_held: Features, variants: list[Settings], *, rough: bool
+    ) -> Iterator[tuple[Array, ...] | NotApplicableError]:
         """Yield each variant's label sets, scores and, if a measure needs them, probabilities."""
-        kinds, X_held = [measures.lookup(m).kind for m in self.measures.values()], self.X[held]
-        for model in self._fit_variants(self.X[rest], self.Y[rest], variants, rough):
+        kinds = [measures.lookup(m).kind for m in self.measures.values()]
+        for model in self._fit_variants(X, Y, variants, rough):
             if isinstance(model, NotApplicableError):
                 self.refusals.append(model)
                 yield model

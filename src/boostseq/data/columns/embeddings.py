@@ -58,7 +58,7 @@ class _Embedder:
         ids = np.array([tokenizer.encode(text).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         inputs = {wanted.name: known[wanted.name] for wanted in session.get_inputs()}
-        vector = np.atleast_2d(session.run(None, inputs)[0][0]).mean(axis=0, dtype=np.float32)
+        vector = np.atleast_2d(session.run(None, inputs)[0][0]).sum(axis=0, dtype=np.float32)
         return vector / (np.linalg.norm(vector) or np.float32(1))
 
 
@@ -80,6 +80,12 @@ def _vectors(embedder: _Embedder, texts: Array) -> dict[str, Array]:
         with store:
             store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new)
     return vectors
+
+
+def lasting_name(model: str) -> str:
+    """The model's name, or its folder as it is found from anywhere."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else model
 
 
 def checksum(model: str) -> str:

@@ -28,7 +28,7 @@ def _label(text: str) -> int:
 class _Rows:
     """One file's rows. scikit-learn's reader is not used: its errors name no line."""
 
-    def __init__(self, file: Contents):
+    def __init__(self, file: Contents, is_part: bool = False):
         self.file = file
         self.sizes: tuple[int, ...] = ()
         self.lines, self.starts, self.label_starts = array("q"), array("q", [0]), array("q", [0])
@@ -56,7 +56,7 @@ class _Rows:
                 self.lines.append(number)
         if not self.lines:
             raise InputError(f"{file.path}: there are no rows in it.")
-        if self.sizes and self.sizes[0] != len(self.lines):
+        if self.sizes and not is_part and self.sizes[0] != len(self.lines):
             raise InputError(
                 f"{file.path}: {len(self.lines)} rows, but it declares {self.sizes[0]}."
             )
@@ -92,6 +92,13 @@ class _Rows:
         columns += [Column(f"feature_{index}") for index in features]
         values = hstack([Y, X], format="csr").tocsc()
         return Table(self.file.path, columns, values, self.lines, label_count=len(labels))
+
+
+def read_features(file: Contents, names: Sequence[str]) -> Table:
+    """Read the features that `read_together` once named so. Others were 0 in every row then."""
+    known = [int(name[8:]) for name in names if re.fullmatch(r"feature_\d{1,9}", name)]
+    rows = _Rows(file, is_part=True)
+    return rows.table([], range(max([*known, max(rows.indices, default=0)]) + 1))
 
 
 def read_together(files: Sequence[Contents], n_labelled: int) -> list[Table]:

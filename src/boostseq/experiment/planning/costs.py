@@ -41,6 +41,7 @@ _COSTS = {
     "ppt": _Cost(0.45, 0.4, _label_sets),
     "rakel": _Cost(11, 6),
     "br": _Cost(1, 0.6),
+    "linear_svm": _Cost(4, 0.6),
     "cc": _Cost(3, 1.2),
     "ecc": _Cost(10, 7),
     "rpc": _Cost(12, 3.5),

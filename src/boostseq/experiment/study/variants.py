@@ -15,7 +15,7 @@ from boostseq.methods.registry import METHODS
 
 MOST_VARIANTS = 10_000
 TUNED = "boostseq.methods.tuning.Tuned"
-ADAPTED = "boostseq.experiment.adapter.Adapted"
+ADAPTED = "boostseq.methods.adapter.Adapted"
 # The `base` of predictions that another tool computed.
 EXTERNAL = "predictions"
 _OWN_CLASSES = {f"boostseq.{name}": f"{home}.{name}" for name, home in HOME_MODULES.items()}

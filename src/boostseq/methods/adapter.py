@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
 from boostseq.arrays import Features, Floats, Labels
-from boostseq.experiment.fitting import predict_and_score, probabilities_of
 from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.outputs import predict_and_score, probabilities_of
 
 
 class Adapted(MultiLabelClassifier):

@@ -1,0 +1,245 @@
+"""A linear support vector machine per label, for text."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.errors import NotApplicableError
+from boostseq.kernels.compilation import kernel
+from boostseq.kernels.vectors import WIDTH, aligned_zeros, load, prefetch, splat, store
+from boostseq.methods.base import MultiLabelClassifier, Settings
+from boostseq.methods.memory import require_memory
+from boostseq.methods.parameters import check_number
+from boostseq.methods.scaled_rows import RangeScaler, Rows, as_csr, with_intercept
+
+# Two float32 lanes of labels share one pass over the rows.
+_LANE = 2 * WIDTH
+_BLOCK = 2 * _LANE
+_AHEAD = 12
+# A fit ends when no dual variable has a steeper slope than this.
+_TOLERANCE, _ENOUGH_TO_JUDGE = 0.02, 0.2
+_MOST_PASSES, _MOST_PASSES_TO_JUDGE = 1000, 100
+# The mean squares of all measurements add up to this, unless one would gain more than the limit.
+_MEASUREMENTS, _MOST_GAIN = 4.0, 400.0
+
+
+class _Problem:
+    """The scaled rows, and for each block of labels the state that its last solution left."""
+
+    def __init__(self, X: Features, Y: Labels, emphasis: float) -> None:
+        self.Y, self.emphasis, matrix = Y, emphasis, as_csr(X)
+        self.scaler = scaler = RangeScaler(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+        if len(large := np.unique(matrix.indices[np.abs(matrix.data) > 1])):
+            scaler.centres[large], scaler.ranges[large] = RangeScaler.fit(matrix[:, large])
+            matrix = scaler.transform(matrix)
+        rows = with_intercept(matrix)
+        # Room for the kernel to look ahead.
+        values: Array = rows.values.astype(np.float32)
+        self.rows = Rows(rows.starts, np.pad(rows.columns, (0, _AHEAD)), values)
+        self.states: dict[int, tuple[Array, ...]] = {}
+
+    def _with(self, values: Array) -> sparse.csr_array:
+        cells = values, self.rows.columns[:-_AHEAD], self.rows.starts.astype(np.int32)
+        return sparse.csr_array(cells, (len(self.Y), len(self.scaler.ranges) + 1))
+
+    def _gains(self, Y: Labels) -> Array:
+        """The square of each feature's scale, by label. The last feature is the intercept."""
+        present = self._with(np.ones_like(self.rows.values))
+        gains = aligned_zeros(present.shape[1], _BLOCK, dtype=np.float32)
+        counts = np.bincount(present.indices, minlength=len(gains)).astype(np.float32)
+        inside = present.T @ Y.astype(np.float32) + 1
+        outside = counts[:, np.newaxis] - inside + 2
+        ratios = np.log(inside / outside * (outside.sum(axis=0) / inside.sum(axis=0)))
+        gains[:, : Y.shape[1]] = np.abs(ratios) ** (2 * self.emphasis)
+        # Counts say nothing about a measurement, which nearly all rows have.
+        if len(dense := np.flatnonzero(counts[:-1] > 0.9 * len(Y))):
+            squares = np.bincount(present.indices, self.rows.values**2)[dense] / len(Y)
+            fair = _MEASUREMENTS / np.maximum(len(dense) * squares, _MEASUREMENTS / _MOST_GAIN)
+            gains[dense] = np.maximum(fair, 1)[:, np.newaxis] ** min(2 * self.emphasis, 1)
+        gains[-1] = 1
+        return gains
+
+    def _start(self, Y: Labels) -> tuple[Array, ...]:
+        signs, gains = np.zeros((len(Y), _BLOCK), np.float32), self._gains(Y)
+        signs[:, : Y.shape[1]] = 2 * Y - 1
+        curvatures, weights = (
+            self._with(self.rows.values**2) @ gains,
+            aligned_zeros(*gains.shape, dtype=np.float32),
+        )
+        return signs, gains, curvatures, np.zeros_like(signs), weights
+
+    def solve(self, C: float, is_sketch: bool) -> Array:
+        """Return weights by labels. A sketch starts where the one before it ended."""
+        solution = np.empty((len(self.scaler.ranges) + 1, self.Y.shape[1]), np.float32)
+        ridge, random = np.float32(0.5 / C), np.random.default_rng(0)
+        for first in range(0, self.Y.shape[1], _BLOCK):
+            Y = self.Y[:, first : first + _BLOCK]
+            state = self.states.get(first) or self._start(Y)
+            signs, gains, curvatures, duals, weights = state
+            steps = np.abs(signs) / (curvatures + ridge)
+            for _ in range(_MOST_PASSES_TO_JUDGE if is_sketch else _MOST_PASSES):
+                order = random.permutation(len(Y))
+                slope = _sweep(self.rows, order, signs, steps, gains, ridge, duals, weights)
+                if slope < (_ENOUGH_TO_JUDGE if is_sketch else _TOLERANCE):
+                    break
+            if is_sketch:
+                self.states[first] = state
+            elif slope >= _TOLERANCE:
+                warnings.warn("LinearSVM did not converge. Lower C.", ConvergenceWarning, 2)
+            solution[:, first : first + _BLOCK] = weights[:, : Y.shape[1]]
+        return solution
+
+
+class LinearSVM(MultiLabelClassifier):
+    """One linear SVM per label, with the squared hinge loss. It is made for tf-idf.
+
+    For each label, it minimises C * sum of max(0, 1 - y * (w . x + b))^2 + (|w|^2 + b^2) / 2, with
+    y as -1 or +1, by coordinate descent in the dual.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The weight of the loss against the penalty, as in scikit-learn.
+    emphasis : float, default=0.5
+        For each label, a feature is scaled by the size of its log-count ratio to this power, so
+        that words which tell the label's rows from the others are penalised less. 1 is Wang and
+        Manning's scaling, and 0 the plain SVM of scikit-learn's `LinearSVC`.
+
+    Attributes
+    ----------
+    coef_ : array of labels by features
+        It applies to the features as given.
+    intercept_ : array of labels
+
+    See Also
+    --------
+    BinaryRelevance : Logistic regression per label, which gives probabilities.
+
+    Notes
+    -----
+    Scores are margins. Three choices are ours: the power; a feature with values outside -1 to 1 is
+    first divided by its range; and those that are non-zero in over 90% of the rows, such as
+    measurements and embeddings, are emphasised by bringing their total mean square up to 4.
+
+    Cost: some tens of passes over the non-zeros of X, for every 32 labels.
+
+    References
+    ----------
+    Hsieh, Chang, Lin, Keerthi and Sundararajan (2008). A dual coordinate descent method for
+    large-scale linear SVM.
+
+    Wang and Manning (2012). Baselines and bigrams: simple, good sentiment and topic classification.
+
+    Examples
+    --------
+    >>> from boostseq import LinearSVM
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> LinearSVM().fit(X, X).predict([[1, 0]]).tolist()
+    [[1, 0]]
+    """
+
+    def __init__(self, *, C: float = 1.0, emphasis: float = 0.5) -> None:
+        self.C = C
+        self.emphasis = emphasis
+
+    def check_settings(self) -> None:
+        check_number("C", self.C, 1e-6, 1e6)
+        check_number("emphasis", self.emphasis, 0, 2)
+
+    def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
+        """Double C four times, from a start that falls with the root of the number of rows."""
+        first = 2.0 ** round(np.log2(12 / np.sqrt(len(Y))))
+        return [[{"C": first * 2**step} for step in range(5)]]
+
+    def sketch_variants(
+        self, X: Any, Y: Any, variants: list[Settings]
+    ) -> Iterator[Self | NotApplicableError]:
+        """Yield a copy per variant, each fitted only as closely as judging its settings needs."""
+        problem = None
+        for settings in variants:
+            model = self._variant(settings)
+            features, labels = model._check_training_rows(X, Y)
+            try:
+                if problem is None or problem.emphasis != model.emphasis:
+                    problem = model._problem(features, labels, labels.shape[1])
+            except NotApplicableError as error:
+                yield error
+                continue
+            del features
+            model._solve(problem, is_sketch=True)
+            yield model
+
+    def _problem(self, X: Features, Y: Labels, n_kept: int = 0) -> _Problem:
+        (n_rows, n_features), n_labels = X.shape, Y.shape[1]
+        require_memory(
+            48 * X.size
+            + 8 * n_features * n_labels
+            + 16 * (n_rows + n_features) * (n_kept + _BLOCK),
+            f"LinearSVM with {n_labels:,} vectors of {n_features:,} weights",
+            "ml_knn",
+        )
+        return _Problem(X, Y, self.emphasis)
+
+    def _solve(self, problem: _Problem, is_sketch: bool) -> None:
+        weights, scaler = problem.solve(self.C, is_sketch), problem.scaler
+        # Most features keep their scale. In float32, a saved model is half as large.
+        weights[:-1] /= scaler.ranges[:, np.newaxis]
+        centred = np.flatnonzero(scaler.centres)
+        self.coef_ = weights[:-1].T
+        self.intercept_ = weights[-1] - scaler.centres[centred] @ weights[centred]
+
+    def _fit(self, X: Features, Y: Labels) -> None:
+        self._solve(self._problem(X, Y), is_sketch=False)
+
+    def _scores(self, X: Features) -> Floats:
+        return X @ self.coef_.T + self.intercept_
+
+
+@kernel(fastmath={"contract", "nsz", "nnan"})
+def _sweep(
+    rows: Rows,
+    order: Array,
+    signs: Array,
+    steps: Array,
+    gains: Array,
+    ridge: np.float32,
+    duals: Array,
+    weights: Array,
+) -> np.float32:
+    """Minimise the dual over each row's variables in turn, and return the largest slope met."""
+    zero, margins, moves = np.float32(0), np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
+    largest = zero
+    for row in order:
+        entries = range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
+        low = high = splat(zero)
+        for entry in entries:
+            at, value = _BLOCK * np.intp(rows.columns[entry]), rows.values[entry]
+            coming = _BLOCK * np.intp(rows.columns[entry + np.uint64(_AHEAD)])
+            for lane in (coming, coming + _LANE):
+                prefetch(weights, lane)
+                prefetch(gains, lane)
+            low += value * load(weights, at)
+            high += value * load(weights, at + _LANE)
+        store(margins, 0, low)
+        store(margins, _LANE, high)
+        steepest = zero
+        for label in range(_BLOCK):
+            sign, dual = signs[row, label], duals[row, label]
+            slope = sign * margins[label] - np.float32(1) + ridge * dual
+            duals[row, label] = max(dual - slope * steps[row, label], zero)
+            moves[label] = sign * (duals[row, label] - dual)
+            steepest = max(steepest, abs(slope) if moves[label] else zero)
+        largest = max(largest, steepest)
+        if steepest:
+            low, high = load(moves, 0), load(moves, _LANE)
+            for entry in entries:
+                at, value = _BLOCK * np.intp(rows.columns[entry]), rows.values[entry]
+                store(weights, at, load(weights, at) + value * low * load(gains, at))
+                at += _LANE
+                store(weights, at, load(weights, at) + value * high * load(gains, at))
+    return largest

@@ -1,0 +1,135 @@
+"""The saved model: a versioned .npz file with a JSON header, and the method in skops's format."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+
+import numpy as np
+
+from boostseq import __version__
+from boostseq.data.columns.fitted import FittedColumns
+from boostseq.data.columns.tfidf import Vocabulary
+from boostseq.data.limits import Limits
+from boostseq.data.table import Column
+from boostseq.errors import InputError, describe_error
+from boostseq.methods.choices import Cut
+from boostseq.npz_files import NpzFormat
+
+FORMAT_VERSION = 1
+_FILE = NpzFormat("boostseq model", FORMAT_VERSION, advice="`boostseq fit` writes such files.")
+# Their classes hold arrays and settings, and touch no file, process or network.
+_OWN_PACKAGES = tuple(f"boostseq.{name}." for name in ("methods", "linear", "trees", "peers"))
+_PLAIN_TYPES = ("numpy.dtype", "numpy.random._generator.Generator", "scipy.sparse._csr.csr_array")
+
+
+def _is_harmless(path: str) -> bool:
+    """Whether `path` names a class that is defined there, in one of our numerical packages."""
+    module, _, name = path.rpartition(".")
+    if not module.startswith(_OWN_PACKAGES):
+        return path in _PLAIN_TYPES
+    found = getattr(import_module(module), name, None)
+    return isinstance(found, type) and found.__module__ == module
+
+
+def untrusted_names(method: bytes) -> list[str]:
+    """The classes and functions in a stored method that the user has to name as trusted."""
+    from skops.io import get_untrusted_types
+
+    return [name for name in get_untrusted_types(data=method) if not _is_harmless(name)]
+
+
+def _stored_method(estimator: Any) -> bytes:
+    from skops.io import dumps, get_untrusted_types, loads
+
+    try:
+        method = dumps(estimator, compression=ZIP_DEFLATED, compresslevel=1)
+        # A file that could not be loaded is worse than none.
+        loads(method, trusted=get_untrusted_types(data=method))
+    except Exception as error:  # A class of any library may raise anything.
+        raise InputError(
+            f"The method cannot be saved without pickle: {describe_error(error)}"
+        ) from error
+    return method
+
+
+def _load_method(method: bytes, trusted: Iterable[str | type], path: Path) -> Any:
+    from skops.io import get_untrusted_types, loads
+
+    allowed = {t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in trusted}
+    found = get_untrusted_types(data=method)
+    if unknown := [name for name in found if name not in allowed and not _is_harmless(name)]:
+        raise InputError(
+            f"{path} uses code that is not boostseq's, and that loading it would run: "
+            f"{', '.join(map(repr, unknown))}. If you trust the file, name that code with --trust, "
+            "or in load_model with trusted=[...]."
+        )
+    return loads(method, trusted=found)
+
+
+def _check_size(path: Path) -> None:
+    if not is_zipfile(path):
+        raise InputError(f"{path} is no boostseq model, or is cut short. {_FILE.advice}")
+    with ZipFile(path) as stored:
+        size = sum(member.file_size for member in stored.infolist())
+    Limits.resolve().check("max_bytes", size, path, "bytes after decompression")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that predicting needs. `about` holds the settings and the quality, as JSON values."""
+
+    features: tuple[Column, ...]
+    id_column: str | None
+    embeddings: str | None
+    embeddings_checksum: str | None
+    fitted_columns: FittedColumns
+    labels: list[Any]
+    estimator: Any
+    thresholds: Cut | None
+    about: dict[str, Any]
+
+    def save(self, path: str | Path) -> list[str]:
+        """Write the file, and return the names that loading it must trust."""
+        vocabularies, method = self.fitted_columns.vocabularies, _stored_method(self.estimator)
+        plain = ("id_column", "embeddings", "embeddings_checksum", "labels", "thresholds", "about")
+        header = {name: getattr(self, name) for name in plain} | {
+            "written_by": __version__,
+            "features": [asdict(feature) for feature in self.features],
+            "vocabularies": [(each.column, each.kind, each.terms) for each in vocabularies],
+        }
+        arrays = {f"idf_{number}": each.idf for number, each in enumerate(vocabularies)}
+        arrays |= {"means": self.fitted_columns.means, "method": np.frombuffer(method, np.uint8)}
+        _FILE.save(Path(path).expanduser(), header, **arrays)
+        return untrusted_names(method)
+
+    @classmethod
+    def open(cls, path: Path, trusted: Iterable[str | type]) -> Self:
+        try:
+            _check_size(path)
+            header, arrays = _FILE.open(path)
+            listed, cuts = enumerate(header["vocabularies"]), header["thresholds"]
+            vocabularies = [Vocabulary(*each, arrays[f"idf_{n}"]) for n, each in listed]  # type: ignore[call-arg]
+            return cls(
+                tuple(map(_column, header["features"])),
+                header["id_column"],
+                header["embeddings"],
+                header["embeddings_checksum"],
+                FittedColumns(arrays["means"], vocabularies),
+                header["labels"],
+                _load_method(arrays["method"].tobytes(), trusted, path),
+                cuts and Cut(*cuts),
+                header["about"],
+            )
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # skops and a trusted class may raise anything.
+            raise InputError(f"{path}: cannot load this model: {describe_error(error)}") from error
+
+
+def _column(stored: dict[str, Any]) -> Column:
+    if stored["categories"] is not None:
+        stored["categories"] = tuple(stored["categories"])
+    return Column(**stored)

@@ -1,0 +1,395 @@
+"""From raw columns to named labels."""
+
+import json
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.data.columns import embeddings, matching
+from boostseq.data.columns.fitted import FittedColumns
+from boostseq.data.dataset import Dataset, Texts, take_texts
+from boostseq.data.formats.frames import frame_contents
+from boostseq.data.limits import Limits
+from boostseq.data.names import folded
+from boostseq.data.options import LoadOptions
+from boostseq.data.sources import existing_file
+from boostseq.data.table import Table
+from boostseq.errors import InputError, MemoryLimitError, NotApplicableError
+from boostseq.evaluation import measures
+from boostseq.methods.adapter import Adapted
+from boostseq.methods.base import MultiLabelClassifier
+from boostseq.methods.parameters import check_flag
+from boostseq.methods.registry import make_method
+from boostseq.methods.seeds import check_seed, integer_seed, seed_unseeded
+from boostseq.methods.thresholds import check_aim, gain
+from boostseq.tagging import frames, search
+from boostseq.tagging.explanations import Explainer
+from boostseq.tagging.model_file import Model
+
+_REPORTED = ("micro_f1", "macro_f1", "micro_precision", "micro_recall", "subset_accuracy")
+# Rows are encoded and predicted in batches of at most so many rows, and rows times labels.
+_BATCH_ROWS, _BATCH_CELLS = 2000, 2_000_000
+
+
+class Tagger(BaseEstimator):
+    """Learns named labels from a frame of text, categories, dates and numbers.
+
+    `fit` encodes the columns as studies do, picks a method, chooses its settings and thresholds
+    on held-out training rows, and fits the choice on all rows.
+
+    Parameters
+    ----------
+    method : name, estimator or None, default=None
+        None is `linear_svm` for text and for more than 5000 features, `joint` for other data of
+        up to 20,000 rows and a million label values, and `adaboost_mh` beyond.
+    measure : name, or function `f(truth, predicted, scores)`, default="micro_f1"
+        What the settings and thresholds are chosen for. "macro_f1" gives each label a threshold.
+    precision : float or None, default=None
+        Choose each label's threshold for the most recall at this precision.
+    text_columns : list of str or None, default=None
+        The columns whose words are features. None takes those that hold sentences.
+    embeddings : str or None, default=None
+        A sentence model on Hugging Face, such as "Xenova/all-MiniLM-L6-v2", or its folder.
+    tune : bool, default=True
+        False keeps the method's settings, and chooses only the thresholds.
+    options : dict or None, default=None
+        Further keywords of `load_dataset`, such as `ignore_columns` or `group_column`.
+    random_state : int or None, default=0
+        Seeds the inner folds, and the method if that has no seed of its own.
+
+    Attributes
+    ----------
+    labels_ : list
+        The labels' names.
+    estimator_ : the fitted method
+    thresholds_ : Series or None
+        The cut of the method's scores, by label. None if its own label sets did best.
+    held_out_ : dict
+        The number of held-out `rows`, and measures on them. Empty if there were too few rows.
+    quality_ : DataFrame
+        By label: its held-out `rows`, `precision`, `recall` and `f1`.
+    notes_ : list of str
+        What was decided about the columns.
+
+    See Also
+    --------
+    load_model : Load what `save` wrote.
+
+    Examples
+    --------
+    >>> texts = ["my card is lost", "send me a new card", "what is the fee", "the fee is high"] * 3
+    >>> tagger = Tagger().fit(texts, [["card"], ["card"], ["fee"], ["fee"]] * 3)
+    >>> tagger.predict(["is there a fee"])
+       card  fee
+    0     0    1
+    """
+
+    def __init__(
+        self,
+        *,
+        method: Any = None,
+        measure: Any = "micro_f1",
+        precision: float | None = None,
+        text_columns: Sequence[str] | None = None,
+        embeddings: str | None = None,
+        tune: bool = True,
+        options: Mapping[str, Any] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.method = method
+        self.measure = measure
+        self.precision = precision
+        self.text_columns = text_columns
+        self.embeddings = embeddings
+        self.tune = tune
+        self.options = options
+        self.random_state = random_state
+
+    def check_settings(self) -> None:
+        """Raise an `InputError` that names a wrong setting."""
+        try:
+            check_aim(self.measure, self.precision)
+            check_flag("tune", self.tune)
+            check_seed(self.random_state)
+            if self.method is not None:
+                self._given_method().check_settings()
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def fit(self, X: Any, y: Any = None, *, validation: tuple[Any, Any] | None = None) -> Self:
+        """Learn from a frame or a list of texts.
+
+        `y` is a 0/1 frame, a list of tags for each row, or the name of the column of `X` that has
+        the tags. A pair under `validation` replaces the inner folds, and is not fitted on.
+        """
+        self.check_settings()
+        pairs = [(X, y), *([validation] if validation is not None else [])]
+        return self.fit_dataset(frames.load_frames(pairs, self._options()), validation is not None)
+
+    def fit_dataset(self, data: Dataset, validate_on_second_part: bool = False) -> Self:
+        """Learn from what `load_dataset` gives: from all rows, or the first `n_train` alone."""
+        self.check_settings()
+        seed, notes = integer_seed(self.random_state), list(data.notes)
+        method = search.suitable_method(data, self.measure) if self.method is None else None
+        method = seed_unseeded(method or self._given_method(), seed)
+        if validate_on_second_part:
+            first, second = np.split(np.arange(len(data.Y)), [data.n_train or len(data.Y)])
+            if not len(second):
+                raise InputError(f"{data.name} has no second part to validate on.")
+            columns, fold = search.encoded_fold(data, (first, second))
+            X, Y = fold.X, fold.Y
+        else:
+            (columns, X), Y = FittedColumns.learn(data.X, data.texts), data.Y
+        if not X.shape[1]:
+            raise InputError(f"{data.name}: the texts have no words to learn from.")
+        finder = search.Finder(method, X, Y, self.measure, self.precision, seed)
+        paths = finder.paths() if self.tune else [[{}]]
+        about: dict[str, Any] = {"notes": notes, "settings": {}, "held_out": {}, "quality": {}}
+        thresholds = None
+        try:
+            if validate_on_second_part:
+                folds, truth = [fold], data.Y[second]
+            else:
+                splits = search.validation_splits(data, seed)
+                folds = [search.encoded_fold(data, split)[1] for split in splits]
+                truth = np.vstack([data.Y[held] for _, held in splits])
+            choice = finder.best(paths, folds, truth)
+            del folds
+        except NotApplicableError as error:
+            if isinstance(error, MemoryLimitError) or len(Y) >= search.ROWS_TO_VALIDATE:
+                raise
+            notes.append(f"Nothing was tuned or validated. {error}")
+        else:
+            method.set_params(**clone(choice.settings, safe=False))
+            thresholds, about["settings"] = choice.thresholds, choice.settings
+            about |= quality(self.measure, truth, *finder.held_out(choice, truth))
+        about["tagger"] = self.get_params(deep=False) | {"method": None}
+        name = data.embeddings
+        self.model_ = Model(
+            data.columns,
+            data.id_column,
+            name and embeddings.lasting_name(name),
+            name and embeddings.checksum(name),
+            columns,
+            data.label_names,
+            seed_unseeded(method, seed).fit(X, Y),
+            thresholds,
+            json.loads(json.dumps(about, default=_plain)),
+        )
+        return self
+
+    def predict(self, X: Any) -> pd.DataFrame:
+        """Return a 0/1 frame with the index of `X` and a column per label."""
+        return self._frame(X, "predicted")
+
+    def predict_tags(self, X: Any) -> pd.Series:
+        """Return a list of names for each row."""
+        predicted = self.predict(X)
+        names = [predicted.columns[row].tolist() for row in predicted.to_numpy(bool)]
+        return pd.Series(names, predicted.index, object)
+
+    def decision_function(self, X: Any) -> pd.DataFrame:
+        """Return a frame of the method's scores, less the thresholds."""
+        return self._frame(X, "scores")
+
+    @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))
+    def predict_proba(self, X: Any) -> pd.DataFrame:
+        """Return a frame of the method's probabilities, which no threshold changes."""
+        return self._frame(X, "probabilities")
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return the `measure`, negated if less is better. A new label counts as missed."""
+        truth, labels = frames.label_frame(y, self._options()), self.labels_
+        spellings = {folded(str(label)): label for label in labels}
+        truth = truth.rename(
+            columns=lambda n: n if n in labels else spellings.get(folded(str(n)), n)
+        )
+        if isinstance(y, np.ndarray) and y.shape[1:] == (len(labels),) and y.dtype.kind in "biuf":
+            truth.columns = pd.Index(labels)
+        names = [*labels, *(name for name in truth if name not in labels)]
+        scores = self.decision_function(X)
+        outputs = [(truth, 0), (self.predict(X), 0), (scores, scores.min(axis=None) - 1)]
+        if measures.lookup(self.measure).kind == "probability":
+            outputs.append((self.predict_proba(X), 0))
+        filled = (each.reindex(columns=names, fill_value=none) for each, none in outputs)
+        return gain(self.measure, *(each.to_numpy() for each in filled))
+
+    def explain(self, X: Any, *, top: int | None = 5, labels: Any = None) -> pd.DataFrame:
+        """Return the words and features that raised the score of each predicted label most.
+
+        The frame has the columns `row` (from the index of `X`), `label`, `column`, `feature` and
+        `contribution`. With `top=None` it lists every contribution and a "(baseline)", which add
+        up to `decision_function`. `labels` names labels to explain, whether predicted or not.
+        """
+        explainer, frame = self.explainer(), self._as_frame(X)
+        asked = [labels] if isinstance(labels, str) else labels
+        if unknown := [label for label in asked or () if label not in self.labels_]:
+            raise InputError(f"There is no label {unknown[0]!r}.")
+        if top is not None and not (isinstance(top, int | np.integer) and top > 0):
+            raise InputError(f"top must be a whole number above 0 or None, not {top!r}.")
+        found = []
+        for first, features, texts in self._batches_of(frame):
+            outputs = self.outputs(features)
+            wanted = outputs["predicted"]
+            if asked is not None:
+                wanted[:] = [label in asked for label in self.labels_]
+            reasons = explainer.reasons(features, texts, outputs["scores"], wanted, top)
+            found += [(frame.index[first + r], self.labels_[m], *rest) for r, m, *rest in reasons]
+        return pd.DataFrame(found, columns=["row", "label", "column", "feature", "contribution"])
+
+    def save(self, path: str | Path) -> list[str]:
+        """Write one file, without pickle. Return the names that `load_model` must trust."""
+        return self._model.save(path)
+
+    @property
+    def _model(self) -> Model:
+        check_is_fitted(self)
+        return self.model_
+
+    @property
+    def labels_(self) -> list[Any]:
+        return self._model.labels
+
+    @property
+    def estimator_(self) -> Any:
+        return self._model.estimator
+
+    @property
+    def thresholds_(self) -> pd.Series | None:
+        thresholds = self._model.thresholds
+        return None if thresholds is None else pd.Series(thresholds.threshold, self.labels_)
+
+    @property
+    def held_out_(self) -> dict[str, float]:
+        return self._model.about["held_out"]
+
+    @property
+    def quality_(self) -> pd.DataFrame:
+        return pd.DataFrame(self._model.about["quality"], pd.Index(self.labels_, name="label"))
+
+    @property
+    def notes_(self) -> list[str]:
+        return self._model.about["notes"]
+
+    def _given_method(self) -> Any:
+        if isinstance(self.method, str):
+            return make_method(self.method)
+        if isinstance(self.method, type) or not hasattr(self.method, "get_params"):
+            raise InputError(
+                f"method takes a name or a scikit-learn estimator, not {self.method!r}."
+            )
+        method = clone(self.method)
+        return method if isinstance(method, MultiLabelClassifier) else Adapted(method)
+
+    def _options(self) -> LoadOptions:
+        own = {"text_columns": self.text_columns, "embeddings": self.embeddings}
+        given = {key: value for key, value in own.items() if value is not None}
+        return LoadOptions.from_keywords({**(self.options or {}), **given})
+
+    def _as_frame(self, X: Any) -> pd.DataFrame:
+        return frames.as_frame(X, self._model.features[0].name)
+
+    def _batches_of(self, frame: pd.DataFrame) -> Iterator[tuple[int, Features, Texts]]:
+        if len(frame):
+            features, options = self._model.features, self._options()
+            table = matching.read_matching(frame_contents(frame, options), features)
+            rows = self.encode(table, Limits.resolve(options.limits))
+            for note in rows.notes:
+                warnings.warn(note, stacklevel=4)
+            yield from self.batches(rows.X, rows.texts)
+
+    def _frame(self, X: Any, kind: str) -> pd.DataFrame:
+        frame = self._as_frame(X)
+        parts = [self.outputs(rows, kind)[kind] for _, rows, _ in self._batches_of(frame)]
+        values = np.vstack(parts) if parts else np.empty((0, len(self.labels_)), np.int8)
+        values = values.astype(np.int64) if kind == "predicted" else values
+        return pd.DataFrame(values, frame.index, self.labels_)
+
+    # The steps of predicting, which the command line takes too.
+
+    def encode(self, table: Table, limits: Limits) -> matching.NewRows:
+        """:meta private:"""
+        model = self._model
+        rows = matching.encode_like(table, model.features, model.embeddings, limits)
+        if model.embeddings and embeddings.checksum(model.embeddings) != model.embeddings_checksum:
+            raise InputError(
+                f"The embedding model {model.embeddings!r} has other files than the one that was "
+                "fitted with. Give a folder with those as the embeddings, or fit again."
+            )
+        return rows
+
+    def batches(self, X: Features, texts: Texts) -> Iterator[tuple[int, Features, Texts]]:
+        """:meta private:"""
+        size = min(_BATCH_ROWS, _BATCH_CELLS // len(self.labels_) + 1)
+        for first in range(0, X.shape[0], size):
+            own = take_texts(texts, rows := slice(first, first + size))
+            yield first, self._model.fitted_columns.transform(X[rows], own), own
+
+    def outputs(self, X: Features, kind: str = "") -> dict[str, Array]:
+        """:meta private:"""
+        predicted, scores = self.estimator_.predict_with_scores(X)
+        if (thresholds := self._model.thresholds) is not None:
+            predicted, scores = thresholds.apply(scores)
+        chances = {kind: self.estimator_.predict_proba(X)} if kind == "probabilities" else {}
+        return {"predicted": predicted, "scores": scores, **chances}
+
+    def explainer(self) -> Explainer:
+        """:meta private:"""
+        model = self._model
+        return Explainer(model.estimator, model.features, model.fitted_columns, model.labels)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray | pd.Index):
+        return value.tolist()
+    return f"{value.__module__}.{value.__name__}" if hasattr(value, "__name__") else str(value)
+
+
+def quality(measure: Any, Y: Labels, predicted: Labels, *more: Floats) -> dict[str, Any]:
+    """The usual measures and `measure` over all labels, and precision and recall of each."""
+    named = {getattr(each, "__name__", each): each for each in (measure, *_REPORTED)}
+    overall = {name: measures.measure(each, Y, predicted, *more) for name, each in named.items()}
+    hits, true, claimed = (Y & predicted).sum(axis=0), Y.sum(axis=0), predicted.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        shares = {
+            "precision": hits / claimed,
+            "recall": hits / true,
+            "f1": 2 * hits / (true + claimed),
+        }
+    return {"held_out": {"rows": len(Y), **overall}, "quality": {"rows": true, **shares}}
+
+
+def load_model(
+    path: str | Path, *, trusted: Iterable[str | type] = (), embeddings: str | None = None
+) -> Tagger:
+    """Load the `Tagger` that `Tagger.save` or `boostseq fit` wrote.
+
+    Parameters
+    ----------
+    path : str or Path
+    trusted : list of classes, or of their import paths
+        Code that the file may run, beyond boostseq's methods and scikit-learn's estimators. The
+        error for a file that needs any lists it.
+    embeddings : str or None
+        Where the embedding model is now, if it has moved. Its files must be the same.
+    """
+    trusted = [trusted] if isinstance(trusted, str | type) else trusted
+    model = Model.open(
+        existing_file(Path(path).absolute() if not Path(path).suffix else path), trusted
+    )
+    settings = model.about["tagger"]
+    # A name in the file must not lead to an import, so a user's own measure is not restored.
+    if "." in str(settings["measure"]):
+        settings = settings | {"measure": "micro_f1"}
+    tagger = Tagger(**settings | {"method": clone(model.estimator)})
+    tagger.model_ = replace(model, embeddings=model.embeddings and (embeddings or model.embeddings))
+    return tagger

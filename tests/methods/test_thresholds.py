@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import f1_score, precision_score
+
+from boostseq import BinaryRelevance, Thresholded
+from boostseq.methods.choices import Cut
+from boostseq.methods.thresholds import HALF_WAY_ROWS, _own_threshold, choose_thresholds
+
+
+def shifted_scores(n_rows, seed):
+    """Each label's scores are off by an amount of its own. The last label is rare."""
+    random = np.random.default_rng(seed)
+    Y = (random.random((n_rows, 4)) < [0.4, 0.3, 0.2, 0.002]).astype(np.int8)
+    return 2.0 * Y + random.normal(size=Y.shape) + [-1.5, 0, 1.5, 1], Y
+
+
+@given(st.lists(st.tuples(st.integers(-3, 3), st.booleans()), min_size=1, max_size=12))
+def test_a_labels_own_threshold_is_the_best_of_all_cuts(rows):
+    scores, truth = np.array(rows, float).T
+    cuts = [scores > cut for cut in np.arange(-3.5, 4)]
+
+    def f1(said):
+        return 2 * truth[said].sum() / max(said.sum() + truth.sum(), 1)
+
+    assert f1(scores > _own_threshold(scores, truth, None)) == pytest.approx(max(map(f1, cuts)))
+    said = scores > _own_threshold(scores, truth, 0.7)
+    precise = [truth[cut].sum() for cut in cuts if truth[cut].sum() >= 0.7 * cut.sum()]
+    assert truth[said].sum() == max(precise) >= 0.7 * said.sum()
+
+
+def test_a_rare_label_stays_near_the_shared_threshold():
+    scores, Y = shifted_scores(1000, 0)
+    shared = choose_thresholds(scores, Y, lambda t, p, s: f1_score(t, p, average="macro")).threshold
+    own = [_own_threshold(*label, None) for label in zip(scores.T, Y.T, strict=True)]
+    way = np.subtract(choose_thresholds(scores, Y, "macro_f1").threshold, shared) / np.subtract(
+        own, shared
+    )
+    assert_allclose(way, Y.sum(axis=0) / (Y.sum(axis=0) + HALF_WAY_ROWS))
+    assert way[-1] < 0.4 < 0.9 < way[0]
+
+
+def test_thresholds_by_label_pay_and_keep_a_precision_on_new_rows():
+    (scores, Y), (new_scores, new_Y) = shifted_scores(3000, 0), shifted_scores(3000, 1)
+
+    def said(*aim):
+        return choose_thresholds(scores, Y, *aim).apply(new_scores)[0]
+
+    shared, own = (f1_score(new_Y, said(m), average="macro") for m in ("micro_f1", "macro_f1"))
+    assert own > shared + 0.1
+    precision = precision_score(new_Y[:, :3], said("micro_f1", 0.9)[:, :3], average=None)
+    assert_allclose(precision, 0.9, atol=0.05)
+
+
+def test_at_least_one_adds_only_the_nearest_miss():
+    scores = np.array([[0.9, 0.1], [2, 1], [0, 0.6]])
+    predicted, margins = Cut([2.0, 0.5], True).apply(scores)
+    assert_array_equal(predicted, [[0, 1], [0, 1], [0, 1]])
+    assert_array_equal(predicted, margins > 0)
+
+
+def test_the_wrapper_trades_recall_for_precision():
+    (X, Y), (X_new, Y_new) = shifted_scores(1500, 0), shifted_scores(1500, 1)
+    model = Thresholded(BinaryRelevance(), precision=0.95, random_state=0).fit(X, Y[:, :3])
+    plain = precision_score(Y_new[:, :3], model.estimator_.predict(X_new), average="macro")
+    assert plain < 0.85 < 0.9 < precision_score(Y_new[:, :3], model.predict(X_new), average="macro")

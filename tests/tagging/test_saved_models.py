@@ -1,0 +1,179 @@
+import io
+import json
+import pickle
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from sklearn.base import BaseEstimator
+from tickets import tickets
+
+import boostseq
+from boostseq import InputError, Tagger, load_model
+from boostseq.tagging.model_file import _is_harmless
+
+STORED = Path(__file__).parents[1] / "compat" / "models"
+FRAME, TAGS = tickets(40)
+NEW = tickets(6, seed=1)[0]
+_SMALL = {"n_estimators": 3, "n_chains": 2, "n_subsets": 2, "n_epochs": 2}
+
+
+def tiny(name):
+    """A model of a few kilobytes. Only that of linear_svm has text, and is tuned."""
+    if name == "linear_svm":
+        return Tagger(measure="macro_f1").fit(FRAME, TAGS)
+    known = boostseq.make_method(name).get_params()
+    method = boostseq.make_method(name, **{key: n for key, n in _SMALL.items() if key in known})
+    return Tagger(method=method, tune=False).fit(FRAME.drop(columns="body"), TAGS)
+
+
+@pytest.mark.parametrize("name", boostseq.available_methods())
+def test_every_method_is_saved_and_loaded_with_no_trust(name, tmp_path):
+    tagger = tiny(name)
+    assert tagger.save(tmp_path / "m.boostseq") == []
+    loaded = load_model(tmp_path / "m.boostseq")
+    assert_frame_equal(loaded.predict(NEW), tagger.predict(NEW))
+    assert_array_equal(loaded.decision_function(NEW), tagger.decision_function(NEW))
+    assert_frame_equal(loaded.quality_, tagger.quality_)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.boostseq")), ids=lambda path: path.stem)
+def test_a_stored_model_still_gives_its_scores(path):
+    expected = json.loads(path.with_name("scores.json").read_text())[path.stem]
+    scores = load_model(path).decision_function(pd.read_csv(path.with_name("rows.csv")))
+    assert_allclose(scores, expected, atol=1e-4)
+
+
+class Own(BaseEstimator):
+    loads = 0
+
+    def fit(self, X, Y):
+        self.labels_ = Y[0]
+        return self
+
+    def predict(self, X):
+        return np.tile(self.labels_, (X.shape[0], 1))
+
+    def __setstate__(self, state):
+        Own.loads += 1
+        vars(self).update(state)
+
+
+def test_a_users_class_runs_only_when_it_is_named(tmp_path):
+    path, name = tmp_path / "m.boostseq", f"{Own.__module__}.Own"
+    assert Tagger(method=Own()).fit(FRAME, TAGS).save(path) == [name]
+    before = Own.loads
+    with pytest.raises(InputError, match=f"{name}.*--trust"):
+        load_model(path)
+    assert Own.loads == before
+    for trusted in ([Own], [name]):
+        assert load_model(path, trusted=trusted).predict(NEW).shape == (6, 5)
+
+
+def test_only_our_numerical_classes_pass_unnamed():
+    assert _is_harmless("boostseq.methods.transformation.br.BinaryRelevance")
+    for name in ("methods.memory.Path", "methods.memory.memory_limit", "npz_files.NpzFormat"):
+        assert not _is_harmless(f"boostseq.{name}")
+
+
+def test_a_cut_foreign_or_newer_file_is_named_as_such(tmp_path):
+    path = tmp_path / "m.boostseq"
+    tiny("br").save(path)
+    whole, arrays = path.read_bytes(), dict(np.load(path, allow_pickle=False))
+    with zipfile.ZipFile(io.BytesIO(arrays["method"].tobytes())) as method:
+        assert {Path(name).suffix for name in method.namelist()} == {".json", ".npy"}
+
+    def npz(**changed):
+        np.savez(stream := io.BytesIO(), **arrays | changed)
+        return stream.getvalue()
+
+    middle = len(whole) // 2
+    for content, cause in [
+        (whole[:middle], "cut short"),
+        (b"", "no boostseq model"),
+        (pickle.dumps([1]), "no boostseq model"),
+        (whole[:middle] + bytes(20) + whole[middle + 20 :], "damaged"),
+        (npz(format_version=2), "unknown format version 2"),
+        (npz(header=np.frombuffer(b'{"kind": "folds"}', np.uint8)), "not a boostseq model"),
+        (npz(method=arrays["method"][:99]), "cannot load this model"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=cause):
+            load_model(path)
+
+
+def field(number, value):
+    """One field of a protocol buffer, which is all that it takes to write a tiny ONNX model."""
+
+    def varint(n):
+        return bytes([n]) if n < 128 else bytes([n % 128 + 128]) + varint(n // 128)
+
+    if isinstance(value, int):
+        return varint(8 * number) + varint(value)
+    return varint(8 * number + 2) + varint(len(value)) + value
+
+
+def write_embedder(folder, vectors, words):
+    """A model that looks up each word's vector."""
+    (folder / "onnx").mkdir(parents=True, exist_ok=True)
+    table = b"".join(field(1, n) for n in vectors.shape) + field(2, 1) + field(8, b"table")
+    node = field(1, b"table") + field(1, b"input_ids") + field(2, b"out") + field(4, b"Gather")
+    graph = field(1, node) + field(2, b"g") + field(5, table + field(9, vectors.tobytes()))
+    for side, name, kind in ((11, b"input_ids", 7), (12, b"out", 1)):
+        graph += field(side, field(1, name) + field(2, field(1, field(1, kind))))
+    (folder / "onnx/model.onnx").write_bytes(field(1, 8) + field(7, graph) + field(8, field(2, 13)))
+    vocabulary = {word: number for number, word in enumerate(words)}
+    model = {"type": "WordLevel", "vocab": vocabulary, "unk_token": words[0]}
+    tokenizer = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "Whitespace"}}
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+
+
+def test_embeddings_are_cached_saved_by_name_and_carry_meaning(tmp_path, monkeypatch):
+    from boostseq.data.columns import embeddings
+
+    monkeypatch.setattr(embeddings, "user_cache_dir", lambda _: tmp_path / "cache")
+    words = ["?", "dog", "puppy", "car", "lorry"]
+    vectors = np.array([[0, 0, 1], [4, 0, 0], [4, 0, 0], [0, 4, 0], [0, 4, 0]], np.float32)
+    write_embedder(folder := tmp_path / "embedder", vectors, words)
+    assert_allclose(embeddings.embed(["a a a dog"], str(folder)), [[0.8, 0, 0.6]], atol=1e-6)
+
+    texts = [f"see the {thing} {number}" for number in range(10) for thing in ("dog", "car")]
+    tagger = Tagger(embeddings=folder).fit(texts, [["pet"], ["vehicle"]] * 10)
+    new = ["see the puppy", "see the lorry", ""]
+    assert tagger.predict_tags(new)[:2].tolist() == [["pet"], ["vehicle"]]
+    assert tagger.explain(new[:2], top=1)["feature"].tolist() == ["(meaning)"] * 2
+
+    tagger.save(path := tmp_path / "m.boostseq")
+    moved = str(shutil.move(folder, tmp_path / "moved"))
+    with monkeypatch.context() as patch:
+        patch.setattr(embeddings._Embedder, "__call__", None)
+        loaded = load_model(path, embeddings=moved)
+        assert_frame_equal(loaded.decision_function(new), tagger.decision_function(new))
+    write_embedder(folder := tmp_path / "other", -vectors, words)
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "onnxruntime", None)
+        with pytest.raises(InputError, match=r"pip install 'boostseq\[embeddings\]'"):
+            embeddings.embed(["dog"], str(folder))
+    with pytest.raises(InputError, match="has other files"):
+        load_model(path, embeddings=str(folder)).predict(new)
+
+
+if __name__ == "__main__":
+    # Adds the models that this version of the format lacks. Those that exist are never rewritten.
+    folder = STORED / f"format-{boostseq.tagging.model_file.FORMAT_VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    rows, listed = folder / "rows.csv", folder / "scores.json"
+    if not rows.exists():
+        NEW.to_csv(rows, index=False)
+    scores = json.loads(listed.read_text()) if listed.exists() else {}
+    for name in set(boostseq.available_methods()) - scores.keys():
+        (tagger := tiny(name)).save(folder / f"{name}.boostseq")
+        scores[name] = tagger.decision_function(pd.read_csv(rows)).round(6).to_numpy().tolist()
+    lines = (f"{json.dumps(name)}: {json.dumps(scores[name])}" for name in sorted(scores))
+    listed.write_text("{\n" + ",\n".join(lines) + "\n}\n")
