@@ -28,15 +28,31 @@ _MOST_PASSES, _MOST_PASSES_TO_JUDGE = 1000, 100
 _MEASUREMENTS, _MOST_GAIN = 4.0, 400.0
 
 
+def _scaled(X: Features) -> tuple[sparse.csr_array, RangeScaler, Array, Array]:
+    """Return the scaled rows, their scaler, and masks of the dense features and the measurements.
+
+    A measurement is dense and leaves the range 0 to 1, which a common word's weight does not.
+    """
+    matrix, n_features = as_csr(X), X.shape[1]
+    is_dense = np.bincount(matrix.indices, minlength=n_features) > 0.9 * X.shape[0]
+    is_large, is_signed = (
+        np.bincount(matrix.indices[cells], minlength=n_features) > 0
+        for cells in (np.abs(matrix.data) > 1, matrix.data < 0)
+    )
+    scaler = RangeScaler(np.zeros(n_features), np.ones(n_features))
+    if len(moved := np.flatnonzero(is_dense | is_large)):
+        scaler.centres[moved], ranges = RangeScaler.fit(matrix[:, moved])
+        scaler.ranges[is_large] = ranges[is_large[moved]]
+        matrix = scaler.transform(matrix)
+    return matrix, scaler, is_dense, is_dense & (is_large | is_signed)
+
+
 class _Problem:
     """The scaled rows, and for each block of labels the state that its last solution left."""
 
     def __init__(self, X: Features, Y: Labels, emphasis: float) -> None:
-        self.Y, self.emphasis, matrix = Y, emphasis, as_csr(X)
-        self.scaler = scaler = RangeScaler(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        if len(large := np.unique(matrix.indices[np.abs(matrix.data) > 1])):
-            scaler.centres[large], scaler.ranges[large] = RangeScaler.fit(matrix[:, large])
-            matrix = scaler.transform(matrix)
+        self.Y, self.emphasis = Y, emphasis
+        matrix, self.scaler, self.is_dense, self.is_measurement = _scaled(X)
         rows = with_intercept(matrix)
         # Room for the kernel to look ahead.
         values: Array = rows.values.astype(np.float32)
@@ -56,12 +72,12 @@ class _Problem:
         outside = counts[:, np.newaxis] - inside + 2
         ratios = np.log(inside / outside * (outside.sum(axis=0) / inside.sum(axis=0)))
         gains[:, : Y.shape[1]] = np.abs(ratios) ** (2 * self.emphasis)
-        # Counts say nothing about a measurement, which nearly all rows have.
-        if len(dense := np.flatnonzero(counts[:-1] > 0.9 * len(Y))):
-            squares = np.bincount(present.indices, self.rows.values**2)[dense] / len(Y)
-            fair = _MEASUREMENTS / np.maximum(len(dense) * squares, _MEASUREMENTS / _MOST_GAIN)
-            gains[dense] = np.maximum(fair, 1)[:, np.newaxis] ** min(2 * self.emphasis, 1)
-        gains[-1] = 1
+        # Counts say nothing about a feature that nearly all rows have.
+        gains[np.append(self.is_dense, True)] = 1
+        if len(measured := np.flatnonzero(self.is_measurement)):
+            squares = np.bincount(present.indices, self.rows.values**2)[measured] / len(Y)
+            fair = _MEASUREMENTS / np.maximum(len(measured) * squares, _MEASUREMENTS / _MOST_GAIN)
+            gains[measured] = np.maximum(fair, 1)[:, np.newaxis] ** min(2 * self.emphasis, 1)
         return gains
 
     def _start(self, Y: Labels) -> tuple[Array, ...]:
@@ -122,9 +138,10 @@ class LinearSVM(MultiLabelClassifier):
 
     Notes
     -----
-    Scores are margins. Three choices are ours: the power; a feature with values outside -1 to 1 is
-    first divided by its range; and those that are non-zero in over 90% of the rows, such as
-    measurements and embeddings, are emphasised by bringing their total mean square up to 4.
+    Scores are margins. The power and the scaling are our choices. A feature with values outside -1
+    to 1 is divided by its range. One that is non-zero in over 90% of the rows is centred, and gets
+    no log-count ratio. Those of them that leave 0 to 1, such as measurements and embeddings, are
+    emphasised by bringing their total mean square up to 4.
 
     Cost: some tens of passes over the non-zeros of X, for every 32 labels.
 
@@ -152,9 +169,11 @@ class LinearSVM(MultiLabelClassifier):
         check_number("emphasis", self.emphasis, 0, 2)
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
-        """Double C four times, from a start that falls with the root of the number of rows."""
-        first = 2.0 ** round(np.log2(12 / np.sqrt(len(Y))))
-        return [[{"C": first * 2**step} for step in range(5)]]
+        """Double C five times, from a start that falls with the rows' number and length."""
+        values = _scaled(X)[0].data
+        squared_length = max(values @ values / len(Y), 1)
+        first = 2.0 ** max(round(np.log2(24 / np.sqrt(len(Y)) / squared_length)), -19)
+        return [[{"C": first * 2**step} for step in range(6)]]
 
     def sketch_variants(
         self, X: Any, Y: Any, variants: list[Settings]
