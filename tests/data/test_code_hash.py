@@ -35,7 +35,7 @@ def copied_source(tmp_path_factory):
         ("formats/delimited", {"csv", "tags", "txt"}),
         ("formats/xlsx", {"workbook named csv", "txt"}),
         ("formats/label_xml", {"scene", "workbook named csv", "txt"}),
-        ("columns/tag_cells", {"tags"}),
+        ("columns/tag_cells", {"tags", "txt"}),
         ("columns/splitting", set()),
         ("columns/encoding", {"scene", *FILES}),
     ],

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from boostseq import __version__
+from boostseq.data.formats import FORMATS, names_file
 from boostseq.errors import InputError
 from boostseq.experiment.bundle import bundled_studies
 
@@ -27,7 +28,7 @@ class _Names(argparse.Action):
     """Takes `a b c`, `a,b,c` and `a, b, c` alike. A flag that is repeated adds to its list."""
 
     def __call__(self, parser: Any, namespace: Any, words: Any, flag: Any = None) -> None:
-        if len(words) == 1 and not words[0].lower().endswith(".xml"):
+        if len(words) == 1 and not (self.dest == "labels" and names_file(words[0])):
             words = next(csv.reader(words[0].splitlines() or [""], skipinitialspace=True))
         names = [name for word in words if (name := word.removesuffix(","))]
         setattr(namespace, self.dest, [*(getattr(namespace, self.dest) or []), *names])
@@ -45,7 +46,7 @@ def _at_least(minimum: int) -> Callable[[str], int]:
 _NAMES: dict[str, Any] = {"nargs": "+", "action": _Names, "metavar": "NAME"}
 # Keywords of `load_dataset`; the flag for header_row is --header-row.
 _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
-    "labels": {**_NAMES, "help": "the label columns, or Mulan's XML file"},
+    "labels": {**_NAMES, "help": "the label columns, a table of labels, or Mulan's XML"},
     "first_labels": {"type": _at_least(1), "metavar": "N", "help": "the first N are labels"},
     "last_labels": {"type": _at_least(1), "metavar": "N", "help": "the last N are labels"},
     "tags": {"metavar": "NAME", "help": "one column that lists the labels, such as rock;pop"},
@@ -61,7 +62,7 @@ _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
     "fold_column": {"metavar": "NAME", "help": "each row's fold"},
 }
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
-    "format": {"help": "arff, csv, xlsx, parquet or libsvm"},
+    "format": {"help": ", ".join(FORMATS)},
     "encoding": {"help": "such as cp1250"},
     "separator": {"metavar": "SIGN", "help": "one character, tab or space"},
     "decimal": {"metavar": "SIGN", "help": "a point or a comma"},
@@ -76,7 +77,7 @@ def load_options(arguments: argparse.Namespace) -> dict[str, Any]:
     keywords = ["test_path", *_COLUMN_OPTIONS, *_FORMAT_OPTIONS]
     options = {key: value for key in keywords if (value := vars(arguments).get(key)) is not None}
     match options.get("labels"):
-        case [path] if path.lower().endswith(".xml"):
+        case [path] if names_file(path):
             options["labels"] = path
     return options
 

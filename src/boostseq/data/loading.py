@@ -22,9 +22,10 @@ from boostseq.data.columns.texts import texts_of
 from boostseq.data.dataset import Dataset
 from boostseq.data.formats import uncompressed_name
 from boostseq.data.formats.contents import Contents
+from boostseq.data.formats.label_table import with_labels
 from boostseq.data.limits import Limits
 from boostseq.data.options import LoadOptions
-from boostseq.data.sources import data_files, existing_file, is_catalogue_name
+from boostseq.data.sources import data_files, existing_file, is_catalogue_name, label_table
 from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
 
@@ -35,7 +36,9 @@ if TYPE_CHECKING:
 def _open(source: str | Path, entry: CatalogueEntry | None, options: LoadOptions) -> list[Contents]:
     """The training file, then the test file if there is one."""
     if entry is None:
-        return [Contents.read(path, options) for path in data_files(source, options)]
+        files = [Contents.read(path, options) for path in data_files(source, options)]
+        labels = label_table(options)
+        return with_labels(files, Contents.read(labels, options)) if labels else files
     from boostseq.data.download import fetch
 
     paths = {file.name: fetch(file.name, data_folder(options.data_dir)) for file in entry.files}
@@ -139,8 +142,8 @@ def load_parts(parts: list[Contents]) -> Dataset:
 def load_dataset(source: "str | Path | DataFrame", **options: Any) -> Dataset:
     """Load a catalogue data set by name, a file or a pandas frame.
 
-    A file is ARFF, CSV, TSV, xlsx, Parquet or multi-label LIBSVM, plain or compressed with gzip,
-    bzip2 or xz. Nominal features become 0/1 columns, missing ones NaN, and sparse data stays
+    A file is ARFF, CSV, TSV, xlsx, Parquet, JSON, LIBSVM, fastText, MATLAB or R data, plain,
+    compressed or in an archive. Nominal features become 0/1 columns, missing ones NaN, and sparse data stays
     sparse. Bad input raises `InputError`, naming the file, the place and the cause.
 
     Parameters
@@ -148,7 +151,7 @@ def load_dataset(source: "str | Path | DataFrame", **options: Any) -> Dataset:
     source : str, Path or DataFrame
         A name such as "emotions", the path of a file, or a frame, whose index is left out.
     labels : list of str, or path
-        The label columns, or Mulan's XML file that lists them. An ARFF file needs none of the
+        The label columns, a table of them, or Mulan's XML. An ARFF file needs none of the
         label options if that XML lies beside it, or if it has MEKA's `-C`.
     first_labels, last_labels : int
         The number of label columns at the start or at the end.

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from boostseq.data.formats import FORMATS
+from boostseq.data.formats import FORMATS, names_file
 from boostseq.data.limits import Limits
 from boostseq.errors import InputError, unknown_name
 
@@ -29,7 +29,7 @@ def _checked(option: str, value: Any) -> Any:
     is_path = isinstance(value, str | PathLike)
     is_count = isinstance(value, Integral) and not isinstance(value, bool)
     match option:
-        case "labels" if is_path and (isinstance(value, PathLike) or value[-4:].lower() == ".xml"):
+        case "labels" if is_path and (isinstance(value, PathLike) or names_file(value)):
             return Path(value).expanduser()
         case "labels" | "ignore_columns" | "nominal_columns" | "keep_na_columns" | "text_columns":
             names = _names(option, value)

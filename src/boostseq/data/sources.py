@@ -9,7 +9,7 @@ from typing import Any
 from xopen import xopen
 
 from boostseq.data.catalogue import CATALOGUE, data_folder
-from boostseq.data.formats import FORMATS, stated_format, uncompressed_name
+from boostseq.data.formats import FORMATS, is_archive, names_file, stated_format, uncompressed_name
 from boostseq.data.options import LoadOptions
 from boostseq.errors import InputError, unknown_name
 from boostseq.fingerprint import source_hash
@@ -50,10 +50,18 @@ def existing_file(source: str | Path) -> Path:
     raise InputError(f"{path}: there is no such file.")
 
 
+def label_table(options: LoadOptions) -> Path | None:
+    """The second file, which holds the labels, if the option `labels` names one."""
+    if not isinstance(options.labels, Path):
+        return None
+    path = existing_file(options.labels)
+    return path if names_file(path.name) and ".xml" not in path.name.lower() else None
+
+
 def label_file(path: Path, options: LoadOptions) -> Path | None:
     """The XML that lists the labels: the one named, or Mulan's beside an ARFF file."""
     if isinstance(options.labels, Path):
-        return existing_file(options.labels)
+        return None if label_table(options) else existing_file(options.labels)
     plain = uncompressed_name(path)
     if options.names_labels or (plain.suffix.lower() != ".arff" and options.format != "arff"):
         return None
@@ -76,13 +84,15 @@ def input_files(source: str | Path, **keywords: Any) -> list[Path]:
     if is_catalogue_name(source, options):
         return [data_folder(options.data_dir) / file.name for file in CATALOGUE[str(source)].files]
     files = data_files(source, options)
-    return [*files, *filter(None, [label_file(files[0], options)])]
+    return [*files, *filter(None, [label_file(files[0], options), label_table(options)])]
 
 
 def _format_of(path: Path, options: LoadOptions) -> str | None:
+    if is_archive(path):
+        return None
     try:
         with xopen(path, "rb", threads=0) as stream:
-            return stated_format(path, stream.read(16), options.format)
+            return stated_format(path, stream.read(32), options.format)
     except Exception:  # Loading will say what is wrong with the file.
         return None
 
@@ -99,15 +109,17 @@ def code_hash(source: str | Path, **keywords: Any) -> str:
             return source_hash(entry.builder)
         options = LoadOptions.from_keywords({"labels": entry.label_file, **entry.options})
         formats = {stated_format(Path(part), b"", options.format) for part in entry.parts}
-        has_xml = entry.label_file is not None
+        has_xml, second = entry.label_file is not None, None
         recipe = json.dumps([entry.parts, entry.label_file, entry.options], sort_keys=True)
     else:
         parts = data_files(source, options)
-        formats = {_format_of(part, options) for part in parts}
+        second = label_table(options)
+        formats = {_format_of(part, options) for part in (*parts, second) if part}
         has_xml = label_file(parts[0], options) is not None
     is_used = {f.reader: name in formats or None in formats for name, f in FORMATS.items()} | {
         "boostseq.data.formats.label_xml": has_xml,
-        "boostseq.data.columns.tags": options.tags is not None,
+        "boostseq.data.formats.label_table": second is not None,
+        "boostseq.data.columns.tags": bool(options.tags or second or formats & {"fasttext", None}),
         "boostseq.data.columns.splitting": options.splitting_option is not None,
     }
     shared = source_hash("boostseq.data.loading", skip=[*_WITHOUT_EFFECT, *is_used])

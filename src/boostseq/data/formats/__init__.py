@@ -12,7 +12,7 @@ class Format(NamedTuple):
 
     reader: str
     suffixes: tuple[str, ...]
-    signature: bytes | None = None
+    signature: bytes | tuple[bytes, ...] | None = None
 
 
 FORMATS = {
@@ -21,12 +21,37 @@ FORMATS = {
     "xlsx": Format("boostseq.data.formats.xlsx", (".xlsx",), b"PK\x03\x04"),
     "parquet": Format("boostseq.data.formats.parquet", (".parquet",), b"PAR1"),
     "libsvm": Format("boostseq.data.formats.libsvm", (".libsvm", ".svm", ".svmlight")),
+    "json": Format("boostseq.data.formats.json_rows", (".json", ".jsonl", ".ndjson")),
+    "fasttext": Format("boostseq.data.formats.fasttext", (".fasttext",)),
+    "mat": Format("boostseq.data.formats.matlab", (".mat",), b"MATLAB 5.0 MAT-file"),
+    "rdata": Format(
+        "boostseq.data.formats.r_data",
+        (".rda", ".rdata", ".rds"),
+        (b"RDX2\n", b"RDX3\n", b"X\n\0\0\0"),
+    ),
 }
+_COMPRESSED = (".gz", ".bz2", ".xz")
+_ARCHIVES = (".zip", ".tar", ".tgz")
+
+
+def _without(path: Path, suffixes: tuple[str, ...]) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in suffixes else path
+
+
+def is_archive(path: Path) -> bool:
+    return _without(path, _COMPRESSED).suffix.lower() in _ARCHIVES
 
 
 def uncompressed_name(path: Path) -> Path:
-    """`path` without the suffix of a compression format."""
-    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path
+    """`path` without the suffixes of compression and of an archive."""
+    return _without(_without(path, _COMPRESSED), _ARCHIVES)
+
+
+def names_file(text: str) -> bool:
+    """Whether the value of `labels` is a file, rather than a column's name."""
+    path = Path(text)
+    is_other = path.suffix.lower() in (".xml", ".txt") or is_archive(path)
+    return is_other or stated_format(path, b"", None) is not None
 
 
 def stated_format(path: Path, start: bytes, option: str | None) -> str | None:

@@ -1,7 +1,8 @@
-"""Reading ARFF, dense or sparse, as Weka, Mulan and MEKA write it."""
+"""Reading ARFF, dense or sparse, as Weka, Mulan, MEKA and KEEL write it."""
 
 from array import array
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from math import nan
 from operator import call
@@ -15,6 +16,7 @@ from boostseq.data.formats.arff_syntax import (
     Attribute,
     parse_attribute,
     parse_label_count,
+    parse_names,
     parse_row,
 )
 from boostseq.data.formats.contents import AsText, Contents
@@ -82,9 +84,10 @@ class _Converter:
 
 def _read_header(
     content: NumberedLines, path: Path, limits: Limits, as_text: AsText
-) -> tuple[list[Attribute], int | None]:
+) -> tuple[list[Attribute], int | None, dict[str, list[str]]]:
+    """The attributes, MEKA's count of labels, and KEEL's inputs and outputs."""
     attributes: dict[str, Attribute] = {}
-    label_count = None
+    label_count, roles = None, {}
     for number, text in content:
         keyword, *rest = text.split(maxsplit=1)
         try:
@@ -95,10 +98,14 @@ def _read_header(
                     attribute = parse_attribute("".join(rest), as_text)
                     if attributes.setdefault(attribute.name, attribute) is not attribute:
                         raise ValueError(f"attribute {excerpt(attribute.name)} is declared twice")
+                case "@input" | "@inputs" | "@output" | "@outputs" as role:
+                    roles[role.strip("@s")] = names = parse_names("".join(rest))
+                    if unknown := [name for name in names if name not in attributes]:
+                        raise ValueError(f"{excerpt(unknown[0])} is no attribute")
                 case "@data" if attributes:
                     if "".join(rest)[:1] not in ("", "%"):
                         raise ValueError("rows start on the line after @data")
-                    return list(attributes.values()), label_count
+                    return list(attributes.values()), label_count, roles
                 case _:
                     expected = "@attribute or @data" if attributes else "@relation or @attribute"
                     raise ValueError(f"expected {expected}, found {excerpt(text)}")
@@ -106,6 +113,15 @@ def _read_header(
             raise InputError(f"{path}, line {number}: {error}.") from error
         limits.check("max_columns", len(attributes), path, "attributes")
     raise InputError(f"{path}: there is no @data line. The file is empty, cut short or not ARFF.")
+
+
+def _outputs_last(table: Table, roles: dict[str, list[str]]) -> Table:
+    """KEEL's inputs, which are all the others unless they are listed, and then its outputs."""
+    outputs = roles["output"]
+    inputs = roles.get("input") or [name for name in table.positions if name not in outputs]
+    order = [table.positions[name] for name in (*inputs, *outputs)]
+    columns = [table.columns[position] for position in order]
+    return replace(table, columns=columns, values=table.values[:, order], label_count=-len(outputs))
 
 
 def read(file: Contents, as_text: AsText) -> Table:
@@ -117,7 +133,7 @@ def read(file: Contents, as_text: AsText) -> Table:
     path, limits = file.path, file.limits
     stripped = enumerate(map(str.strip, file.lines()), 1)
     content = ((number, text) for number, text in stripped if text and text[0] != "%")
-    attributes, label_count = _read_header(content, path, limits, as_text)
+    attributes, label_count, roles = _read_header(content, path, limits, as_text)
     rows = ((number, text) for number, text in content if text.strip(", \t"))
     first = next(rows, None)
     if first is None:
@@ -128,7 +144,7 @@ def read(file: Contents, as_text: AsText) -> Table:
     weights = set()
     for number, text in chain([first], rows):
         try:
-            texts, weight = parse_row(text, width)
+            texts, weight = parse_row(text.replace("<null>", "?") if roles else text, width)
             if isinstance(texts, list):
                 cells.fromlist(convert.dense(texts))
             elif sparse:
@@ -149,7 +165,7 @@ def read(file: Contents, as_text: AsText) -> Table:
         limits.check("max_cells", len(cells), path, "values")
     shape = (len(row_lines), width)
     values = np.frombuffer(cells)
-    return Table(
+    table = Table(
         path,
         convert.columns(),
         csr_array((values, indices, row_starts), shape).tocsc()
@@ -159,3 +175,5 @@ def read(file: Contents, as_text: AsText) -> Table:
         label_count=label_count,
         notes=(f"{path.name}: instance weights are ignored.",) if len(weights) > 1 else (),
     )
+    is_keel = roles.get("output") and not file.options.names_labels
+    return _outputs_last(table, roles) if is_keel else table

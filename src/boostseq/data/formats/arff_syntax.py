@@ -105,6 +105,11 @@ def parse_label_count(relation: str) -> int | None:
     return int(option[1]) if option else None
 
 
+def parse_names(listed: str) -> list[str]:
+    """The names after KEEL's `@inputs` or `@outputs`."""
+    return [name for name in _split(_without_comment(listed)) if name is not None]
+
+
 def parse_attribute(declaration: str, as_text: Callable[[str], bool]) -> Attribute:
     """Parse what follows `@attribute`. Any type will do for a column that is kept `as_text`."""
     written_name = _NAME.match(declaration)
@@ -119,7 +124,9 @@ def parse_attribute(declaration: str, as_text: Callable[[str], bool]) -> Attribu
         if not categories or len(set(categories)) < len(categories):
             raise ValueError(f"attribute {excerpt(name)} must list its values, each once")
         return Attribute(name, categories)
-    keyword, *rest = kind.split(maxsplit=1) or [""]
+    keyword, *rest = kind.replace("[", " [", not kind.lower().startswith("date")).split(
+        maxsplit=1
+    ) or [""]
     detail = "".join(rest)
     match keyword.lower():
         # Weka allows a range after the type, and ignores it.

@@ -14,7 +14,8 @@ from types import ModuleType
 import chardet
 from xopen import xopen
 
-from boostseq.data.formats import FORMATS, stated_format
+from boostseq.data.formats import FORMATS, is_archive, stated_format
+from boostseq.data.formats.archives import only_table
 from boostseq.data.limits import Limits
 from boostseq.data.names import excerpt
 from boostseq.data.options import LoadOptions
@@ -32,12 +33,33 @@ _NOT_READ = {
     b"version https://git-lfs": "a Git LFS pointer, not the data. Fetch it with git lfs pull",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
     b"\x93NUMPY": "a NumPy file. Save the data as CSV or Parquet",
+    b"MATLAB 7.3": "a MATLAB 7.3 file. In MATLAB, save it again with the flag -v7",
+    **{
+        signature: f"{what}, which is not read. Save the data as CSV or Parquet"
+        for signature, what in {
+            b"\x89HDF": "an HDF5 file",
+            b"ARROW1": "an Arrow or Feather file",
+            b"\xff\xff\xff\xff": "an Arrow stream",
+            b"Obj\x01": "an Avro file",
+            b"SQLite format 3": "an SQLite database",
+            b"$FL2": "an SPSS file",
+            b"<stata_dta>": "a Stata file",
+            b"<?xml": "an XML file",
+            b"%PDF": "a PDF file",
+        }.items()
+    },
+    **dict.fromkeys((b"7z\xbc\xaf", b"Rar!\x1a"), "a 7z or RAR archive. Unpack it first"),
+    **dict.fromkeys(
+        (b"<!DOCTYPE html", b"<!doctype html", b"<html"), "a web page. Download the raw file"
+    ),
     **dict.fromkeys(
         (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
         "a pickle, which is never opened because it can run code. Save the data as Parquet",
     ),
 }
 _LIBSVM_ROW = re.compile(r"[\d,.+\- \t]*+(?<=\d):[-+.\deE]++(\s++\d++:[-+.\deE]++)*+\s*+(#|$)")
+_JSON_START = re.compile(r'\[?\s*+\{\s*+"')
+_FASTTEXT_LABEL = re.compile(r"(^|\s)__label__\S")
 
 
 def _decompress(path: Path, limits: Limits) -> bytes:
@@ -63,23 +85,36 @@ class Contents:
     content: bytes
     options: LoadOptions
     limits: Limits
+    inner_name: str  # The table's name, if `path` is an archive.
 
     @classmethod
     def read(cls, path: Path, options: LoadOptions) -> "Contents":
         limits = Limits.resolve(options.limits)
-        content = _decompress(path, limits)
+        inner_name, content = "", _decompress(path, limits)
+        if is_archive(path) and content.startswith(b"PK") | (content[257:262] == b"ustar"):
+            inner_name, content = only_table(path, content, limits)
+            if not content:
+                raise InputError(f"{path}: {excerpt(inner_name)} in it is empty.")
         for signature, what in _NOT_READ.items():
-            if content.startswith(signature):
-                raise InputError(f"{path}: this is {what}.")
-        return cls(path, content, options, limits)
+            if content[:100].lstrip(b"\r\n").startswith(signature):
+                raise InputError(f"{path}: {'it holds' if inner_name else 'this is'} {what}.")
+        file = cls(path, content, options, limits, inner_name)
+        if file.format == "fasttext" and not options.names_labels:
+            return replace(file, options=replace(options, tags="labels"))
+        return file
 
     @cached_property
     def format(self) -> str:
-        if known := stated_format(self.path, self.content, self.options.format):
+        name = Path(self.inner_name or self.path)
+        if known := stated_format(name, self.content, self.options.format):
             return known
         start = [line.strip() for line in islice(self.lines(), 1000)]
         if any(line.lower().startswith(("@relation", "@attribute")) for line in start):
             return "arff"
+        if _JSON_START.match("".join(start[:50])):
+            return "json"
+        if any(_FASTTEXT_LABEL.search(line) for line in start[:50]):
+            return "fasttext"
         return "libsvm" if any(map(_LIBSVM_ROW.match, start[:50])) else "csv"
 
     def _check_text_size(self) -> None:

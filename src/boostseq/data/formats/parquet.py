@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from boostseq.arrays import Floats
 from boostseq.data.formats.cell_values import ColumnReader, text_column, to_floats
 from boostseq.data.formats.contents import AsText, Contents
+from boostseq.data.formats.vectors import is_wanted_as_numbers, vector_columns
 from boostseq.data.names import excerpt, tidy
 from boostseq.data.table import Column, Table
 from boostseq.errors import InputError
@@ -93,7 +94,10 @@ def _read(file: Contents, as_text: AsText) -> Table:
     converted: list[tuple[Column, Floats]] = []
     for name, cells in zip(map(tidy, stored.column_names), stored.columns, strict=True):
         try:
-            if as_text(name) or (_is_list(cells.type) and not file.options.names_labels):
+            is_vector = _is_list(cells.type) and _is_number(cells.type.value_type)
+            if is_vector and is_wanted_as_numbers(file, name, as_text):
+                converted += vector_columns(file, name, cells, reader.place)
+            elif as_text(name) or (_is_list(cells.type) and not file.options.names_labels):
                 converted.append(text_column(name, _as_text(cells)))
             elif pa.types.is_dictionary(cells.type):
                 converted += reader.read([(name, _as_text(cells))], as_text)
@@ -108,12 +112,16 @@ def _read(file: Contents, as_text: AsText) -> Table:
                 ) from error
             # Nothing can use this column, and it may well be one that is to be ignored.
             converted.append((Column(name, ()), np.full(len(cells), np.nan)))
+        file.limits.check("max_columns", len(converted), file.path, "columns")
+        file.limits.check("max_cells", len(converted) * len(stored), file.path, "values")
+    if not converted:
+        raise InputError(f"{file.path}: there are no values in it.")
     columns, values = zip(*converted, strict=True)
     return Table(file.path, list(columns), np.array(values).T, range(1, len(stored) + 1), "row")
 
 
 def read(file: Contents, as_text: AsText) -> Table:
-    """Read numbers, booleans, dates, texts and tags. A nested cell becomes its JSON text."""
+    """Read numbers, booleans, dates, texts and tags, and vectors. Another nested cell becomes its JSON text."""
     try:
         return _read(file, as_text)
     except (pa.ArrowException, OSError, UnicodeError) as error:
