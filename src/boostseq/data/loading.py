@@ -143,8 +143,8 @@ def load_dataset(source: "str | Path | DataFrame", **options: Any) -> Dataset:
     """Load a catalogue data set by name, a file or a pandas frame.
 
     A file is ARFF, CSV, TSV, xlsx, Parquet, JSON, LIBSVM, fastText, MATLAB or R data, plain,
-    compressed or in an archive. Nominal features become 0/1 columns, missing ones NaN, and sparse data stays
-    sparse. Bad input raises `InputError`, naming the file, the place and the cause.
+    compressed or in an archive. Nominal features become 0/1 columns, missing ones NaN, and
+    sparse data stays sparse. Bad input raises `InputError`, naming the place and the cause.
 
     Parameters
     ----------

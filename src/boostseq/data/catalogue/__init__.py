@@ -34,6 +34,8 @@ class CatalogueEntry:
     sparse: bool = False
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     builder: str | None = None
+    kind: str = "other"
+    memory_mb: int = 0
 
     @property
     def files(self) -> tuple[RemoteFile, ...]:

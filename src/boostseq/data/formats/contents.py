@@ -4,7 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from itertools import islice
@@ -85,7 +85,7 @@ class Contents:
     content: bytes
     options: LoadOptions
     limits: Limits
-    inner_name: str  # The table's name, if `path` is an archive.
+    inner_name: str = field(default="", kw_only=True)  # The table's name, if `path` is an archive.
 
     @classmethod
     def read(cls, path: Path, options: LoadOptions) -> "Contents":
@@ -98,9 +98,10 @@ class Contents:
         for signature, what in _NOT_READ.items():
             if content[:100].lstrip(b"\r\n").startswith(signature):
                 raise InputError(f"{path}: {'it holds' if inner_name else 'this is'} {what}.")
-        file = cls(path, content, options, limits, inner_name)
-        if file.format == "fasttext" and not options.names_labels:
-            return replace(file, options=replace(options, tags="labels"))
+        file = cls(path, content, options, limits, inner_name=inner_name)
+        if file.format == "fasttext":
+            tags = options.tags if options.names_labels else "labels"
+            return replace(file, options=replace(options, tags=tags, text_columns=("text",)))
         return file
 
     @cached_property

@@ -89,14 +89,16 @@ def with_labels(files: list[Contents], label_file: Contents) -> list[Contents]:
     ]
     labels = replace(labels, columns=kept, values=values, notes=(*labels.notes, note))
     names = tuple(labels.positions)
-    own = match_columns(tables[0], options.ignore_columns)
-    ignored = [n for n in options.ignore_columns if n in own or n not in skipped]
+    present = match_columns(tables[0], options.ignore_columns)
+    ignored = [n for n in options.ignore_columns if n in present or n not in skipped]
     options = replace(options, labels=names, ignore_columns=ignored)
     if len(names) == 1:
         options = replace(options, labels=None, tags=names[0])
     if key is not None:
         options = replace(options, id_column=key)
     return [
-        _Joined(file.path, file.content, options, file.limits, file.inner_name, labels, own_rows)
-        for file, own_rows in zip(files, rows, strict=True)
+        _Joined(
+            file.path, file.content, options, file.limits, labels, own, inner_name=file.inner_name
+        )
+        for file, own in zip(files, rows, strict=True)
     ]

@@ -121,7 +121,7 @@ def _read(file: Contents, as_text: AsText) -> Table:
 
 
 def read(file: Contents, as_text: AsText) -> Table:
-    """Read numbers, booleans, dates, texts and tags, and vectors. Another nested cell becomes its JSON text."""
+    """Read numbers, booleans, dates, texts and vectors. Other nested cells become JSON text."""
     try:
         return _read(file, as_text)
     except (pa.ArrowException, OSError, UnicodeError) as error:

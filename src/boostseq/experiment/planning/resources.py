@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 
+from boostseq.data.catalogue import CATALOGUE
 from boostseq.experiment.jobs.specs import Size, Task, Training
 from boostseq.experiment.layout import read_json
 from boostseq.experiment.planning import costs
@@ -32,5 +33,6 @@ def training_minutes(job: Training, attempt: int) -> int:
     return (_START_MINUTES + math.ceil(seconds / 60)) * 2 ** (attempt - 1)
 
 
-def preparation_memory_mb(size: Size) -> int:
-    return 1000 + 50 * (size.cells + size.rows * size.labels) // 10**6
+def preparation_memory_mb(source: str, size: Size) -> int:
+    declared = CATALOGUE[source].memory_mb if source in CATALOGUE else 0
+    return max(declared, 1000 + 50 * (size.cells + size.rows * size.labels) // 10**6)

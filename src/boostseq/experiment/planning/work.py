@@ -114,7 +114,7 @@ def make_specs(plan: Plan) -> Specs:
     aggregation = _aggregation(plan, list(files.values()), list(evaluated.values()))
     specs = Specs(plan.study.name, {}, {}, evaluated, {"study": aggregation})
     for data in [] if plan.is_archived else plan.datasets:
-        own, memory = files[data.entry.name], preparation_memory_mb(data.size)
+        own, memory = files[data.entry.name], preparation_memory_mb(data.source, data.size)
         preparation = Preparation(
             own, data.source, data.options, data.raw_files, data.stamps, memory
         )
