@@ -196,6 +196,22 @@ def _archive(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.zip")
 
 
+def _add_arena_choice(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--suite", choices=["quick", "full"], help="the twenty smaller data sets, or all forty")
+    add("--datasets", **_NAMES, help="only these data sets")
+    add("-j", "--jobs", type=_at_least(1), metavar="N", help="default: all cores")
+
+
+def _baselines(command: argparse.ArgumentParser) -> None:
+    _add_arena_choice(command)
+    add = command.add_argument
+    add("--methods", **_NAMES, help="only these baselines")
+    add("--skip", **_NAMES, help="not these baselines")
+    add("--replace", action="store_true", help="also train those that are stored already")
+    add("-n", "--dry-run", action="store_true", help="only list what is to be trained")
+
+
 def _methods(command: argparse.ArgumentParser) -> None:
     command.add_argument("name", nargs="?", metavar="NAME", help="show this method's settings")
 
@@ -216,6 +232,7 @@ def make_parser() -> argparse.ArgumentParser:
     _folds(command("folds", "Write each row's fold in a study as CSV."))
     _debug(command("debug", "Run one fold of a study in the foreground, and store nothing."))
     _archive(command("archive", "Write a finished study to one zip, without its data."))
+    _baselines(command("baselines", "Train the arena's baselines, and store them in the package."))
     _methods(command("methods", "List the methods, or explain one."))
     command("datasets", "List the data sets that load by name.")
     return parser

@@ -55,7 +55,7 @@ def _evaluate_fold(record: FoldRecord, arrays: dict[str, Any], names: list[str])
 
 
 def evaluate_fit(key: str, n_folds: int, limits: Limits, measures: list[str]) -> FitMeasures:
-    folds = []
+    folds, limits = [], limits.of(key)
     passed = predictions.limit_passed(key, limits)
     for fold in range(n_folds):
         path = predictions.fold_path(key, fold)

@@ -10,20 +10,22 @@ import os
 import signal
 import sys
 import traceback
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from boostseq.data.folds import open_folds
+from boostseq.data.folds import Fold, open_folds
 from boostseq.data.prepared import open_dataset
 from boostseq.errors import InputError, MemoryLimitError, describe_error
 from boostseq.experiment.jobs.one_fold import train_fold
 from boostseq.experiment.jobs.specs import RunFolder, Task, Training
 from boostseq.experiment.jobs.watchdog import Ending, Watchdog
 from boostseq.experiment.layout import allow_imports_from, require_unchanged
+from boostseq.experiment.planning.costs import is_tuned
 from boostseq.experiment.planning.keys import code_hash
-from boostseq.experiment.recipe import build
+from boostseq.experiment.recipe import Recipe, build
 from boostseq.experiment.store import predictions
 from boostseq.experiment.store.predictions import FoldRecord, Gap
 from boostseq.methods.memory import LIMIT_VARIABLE
@@ -32,6 +34,8 @@ from boostseq.methods.memory import LIMIT_VARIABLE
 # is this quick, or if it imported something and is within the allowance for imports.
 _QUICK_SECONDS = 0.5
 _IMPORT_SECONDS = 10
+# A fit under a budget is not repeated: one on so many rows, with so many seconds, precedes it.
+_WARM_UP_ROWS, _WARM_UP_BUDGET = 60, 0.1
 
 _open_dataset = lru_cache(maxsize=1)(open_dataset)
 _open_folds = lru_cache(maxsize=1)(open_folds)
@@ -68,12 +72,19 @@ class _Child:
         if task.code not in self.checked:
             self._import_method(task)
 
-        def attempt(limit: float | None) -> tuple[FoldRecord, dict[str, Any]]:
-            timed = partial(self.watchdog.timed, limit=limit)
-            return train_fold(task.recipe, data, folds[fold], fold, timed)
+        def attempt(
+            limit: float | None, recipe: Recipe = task.recipe, rows: Fold = folds[fold]
+        ) -> tuple[FoldRecord, dict[str, Any]]:
+            return train_fold(recipe, data, rows, fold, partial(self.watchdog.timed, limit=limit))
 
-        limit, kind = self.job.limits.time, (task.code, task.files.prepared)
-        if kind not in self.warm:
+        limit, kind = self.job.limits.of(task.key).time, (task.code, task.files.prepared)
+        if is_tuned(task.recipe.model) and task.recipe.model.get("budget"):
+            if task.code not in self.checked:
+                brief = replace(task.recipe, model=task.recipe.model | {"budget": _WARM_UP_BUDGET})
+                few = Fold(*(rows[:: len(rows) // _WARM_UP_ROWS + 1] for rows in folds[fold]))
+                with suppress(Exception):  # Only the real fit says whether the method works.
+                    attempt(limit and limit + _IMPORT_SECONDS, brief, few)
+        elif kind not in self.warm:
             self.warm.add(kind)
             modules, had_numba = len(sys.modules), "numba" in sys.modules
             record, arrays = attempt(limit and limit + _IMPORT_SECONDS)
@@ -104,7 +115,8 @@ class _Child:
             self._store(task, fold, record, arrays)
         except InputError as error:
             return "not_stored", str(error)
-        is_slow = record.get("seconds", {}).get("fit", 0) > (self.job.limits.time or math.inf)
+        limit = self.job.limits.of(task.key).time or math.inf
+        is_slow = record.get("seconds", {}).get("fit", 0) > limit
         return ("timed_out", "") if is_slow else None
 
     def run(self) -> None:
@@ -149,7 +161,7 @@ def _settle(job: Training, task: Task, fold: int, ending: Ending, is_final: bool
     """Record the gap that ended the child, or raise if the job is to fail."""
     report: _Report = ending.message
     if ending.timed_out or report.status == "timed_out":
-        gap = job.limits.timed_out
+        gap = job.limits.of(task.key).timed_out
     elif report.status == "out_of_memory" and (is_final or job.limits.memory):
         gap = Gap(report.status, report.cause)
     else:
@@ -169,7 +181,8 @@ def run(job: Training, attempt: int = 1) -> None:
     steps = _pending(job)
     while steps:
         watchdog = Watchdog()
-        ending = watchdog.run(_Child(job, steps, watchdog).run, bool(job.limits.time))
+        has_limit = bool(job.limits.time or job.limits.own_times)
+        ending = watchdog.run(_Child(job, steps, watchdog).run, has_limit)
         if ending.message is None:
             raise InputError(f"Training {job.title} did not start: {_crash(ending.status)}.")
         if ending.message.status == "done":

@@ -10,6 +10,8 @@ from boostseq.experiment.jobs.specs import Task
 JOB_SECONDS = 60
 # A method with less work than this shares a job with others of its family, and their imports.
 _SMALL_SECONDS = 10
+# The family of methods under a data set's budget. Their fits are short, so all share jobs.
+BUDGETED = "(budgeted)"
 
 Batch = list[Task]
 
@@ -47,7 +49,7 @@ def make_batches(methods: Iterable[tuple[str, Batch]]) -> Iterator[Batch]:
     """Pack each method's tasks. A method comes with the name of its family."""
     small: dict[str, list[Batch]] = {}
     for family, tasks in methods:
-        if _seconds(tasks) < _SMALL_SECONDS:
+        if _seconds(tasks) < (JOB_SECONDS if family == BUDGETED else _SMALL_SECONDS):
             small.setdefault(family, []).append(tasks)
             continue
         names = dict.fromkeys(task.files.name for task in tasks)

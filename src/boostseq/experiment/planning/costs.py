@@ -67,12 +67,12 @@ _COST_OF_CLASS = {f"{METHODS[m].module}.{METHODS[m].class_name}": c for m, c in 
 _UNKNOWN = _Cost(250, 130)
 
 
-def _is_tuned(model: Description) -> bool:
+def is_tuned(model: Description) -> bool:
     return model.get("class", "") == "boostseq.methods.tuning.Tuned"
 
 
 def _cost(model: Description) -> _Cost:
-    if _is_tuned(model):
+    if is_tuned(model):
         return _cost(model["estimator"])
     return (
         _UNKNOWN if "estimator" in model else _COST_OF_CLASS.get(model.get("class", ""), _UNKNOWN)
@@ -90,9 +90,11 @@ def _fits_to_tune(model: Description, size: Size) -> float:
 
 
 def _seconds(model: Description, size: Size) -> float:
-    if _is_tuned(model):
+    if is_tuned(model):
         seconds = _fits_to_tune(model, size) * _seconds(model["estimator"], size)
-        return min(seconds, model.get("budget") or math.inf)
+        budget = model.get("budget")
+        # Judging the variants has a cost of its own, which shows in a small budget.
+        return min(seconds + 1, budget) if budget else seconds
     cost = _cost(model)
     seconds = 1e-9 * (cost.sparse if size.sparse else cost.dense) * size.cells * cost.work(size)
     if cost.rounds:

@@ -25,11 +25,11 @@ def training_memory_mb(job: Training, attempt: int) -> int:
 
 
 def training_minutes(job: Training, attempt: int) -> int:
-    longest = 2 * job.limits.time if job.limits.time else math.inf
-    seconds = sum(
-        len(task.folds) * min(_SLOWDOWN * costs.fold_seconds(task.recipe, _size(task)), longest)
-        for task in job.tasks
-    )
+    seconds = 0.0
+    for task in job.tasks:
+        longest = 2 * (job.limits.of(task.key).time or math.inf)
+        expected = _SLOWDOWN * costs.fold_seconds(task.recipe, _size(task))
+        seconds += len(task.folds) * min(expected, longest)
     return (_START_MINUTES + math.ceil(seconds / 60)) * 2 ** (attempt - 1)
 
 

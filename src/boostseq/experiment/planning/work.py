@@ -23,7 +23,7 @@ from boostseq.experiment.jobs.specs import (
 )
 from boostseq.experiment.planning import costs
 from boostseq.experiment.planning.archived import CANNOT_TRAIN
-from boostseq.experiment.planning.batches import Batch, make_batches
+from boostseq.experiment.planning.batches import BUDGETED, Batch, make_batches
 from boostseq.experiment.planning.fits import Fit
 from boostseq.experiment.planning.keys import definition_hash, digest
 from boostseq.experiment.planning.plan import Plan
@@ -41,7 +41,8 @@ def _free_name(wanted: str, taken: Iterable[str]) -> str:
 
 
 def _limits(plan: Plan) -> Limits:
-    return Limits(plan.study.time_limit, plan.study.memory_limit)
+    own = {fit.key: limit for fit in plan.fits if (limit := fit.data.entry.time_limit)}
+    return Limits(plan.study.time_limit, plan.study.memory_limit, own)
 
 
 def data_files(plan: Plan) -> dict[str, DataFiles]:
@@ -128,7 +129,7 @@ def _task(fit: Fit, files: DataFiles, folds: list[int], limits: Limits) -> Task:
     level = f" at {fit.level.experiment} {fit.level.setting}" if fit.level.experiment else ""
     return Task(
         *(fit.variant.name + level, fit.variant.entry, files, fit.key, folds, fit.recipe, fit.code),
-        *(fit.stamps, fit.data.size, min(seconds, limits.time or seconds)),
+        *(fit.stamps, fit.data.size, min(seconds, limits.of(fit.key).time or seconds)),
     )
 
 
@@ -146,6 +147,7 @@ def _pending(plan: Plan, specs: Specs, retrain: bool) -> Iterable[tuple[str, Bat
             if folds := folds if retrain else missing_folds(fit.key, folds, limits):
                 tasks.append(_task(fit, files[fit.data.entry.name], folds, limits))
             family = METHODS[fit.variant.base].family if fit.variant.base in METHODS else family
+            family = BUDGETED if fit.data.entry.budget else family
         if tasks and plan.is_archived:
             raise InputError(f"The archive's folds of {tasks[0].title} will not do. {CANNOT_TRAIN}")
         if tasks:

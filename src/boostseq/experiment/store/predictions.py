@@ -1,6 +1,6 @@
 """Stored predictions: a folder per fit key, a file per fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, cast
 
@@ -34,10 +34,17 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Limits:
-    """A study's `time_limit` in seconds and `memory_limit` in MB."""
+    """A study's `time_limit` in seconds and `memory_limit` in MB.
+
+    `own_times` are by fit key, for the data sets that have a time limit of their own.
+    """
 
     time: float | None = None
     memory: int | None = None
+    own_times: dict[str, float] = field(default_factory=dict)
+
+    def of(self, key: str) -> "Limits":
+        return Limits(self.own_times.get(key, self.time), self.memory)
 
     @property
     def timed_out(self) -> Gap:
@@ -68,12 +75,13 @@ def intact_record(path: Path) -> dict[str, Any] | None:
 
 
 def record_limit_passed(key: str, gap: Gap, limits: Limits) -> None:
-    limit = limits.time if gap.status == "timed_out" else limits.memory
+    limit = limits.of(key).time if gap.status == "timed_out" else limits.memory
     FORMAT.save(fold_path(key, gap.status), {"limit": limit, "reason": gap.reason})
 
 
 def limit_passed(key: str, limits: Limits) -> Gap | None:
     """Return the gap of a fit that passed these limits. Under others it is tried again."""
+    limits = limits.of(key)
     slow = intact_record(fold_path(key, "timed_out")) if limits.time else None
     if slow and limits.time and limits.time <= slow["limit"]:
         return limits.timed_out

@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from boostseq import HOME_MODULES
@@ -40,6 +40,13 @@ class Variant:
         if not model["class"].startswith("boostseq."):
             model = {"class": ADAPTED, "estimator": model}
         return {**with_full_paths(self.options.tune), "class": TUNED, "estimator": model}
+
+    def within(self, budget: float | None) -> "Variant":
+        """This variant under a data set's budget, which holds for every method that is tuned."""
+        if budget is None or self.options.tune is None:
+            return self
+        tune = self.options.tune | {"budget": budget}
+        return replace(self, options=self.options.model_copy(update={"tune": tune}))
 
 
 def with_full_paths(value: Any) -> Any:

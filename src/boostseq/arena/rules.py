@@ -1,0 +1,60 @@
+"""The arena's data sets, baselines and budgets, from its study file, and studies of a part."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import yaml
+
+from boostseq.errors import InputError, unknown_name
+from boostseq.experiment.bundle import bundled_studies
+
+
+@cache
+def _arena() -> dict[str, Any]:
+    return yaml.safe_load(bundled_studies()["arena"].read_bytes())
+
+
+def _entries() -> dict[str, dict[str, Any]]:
+    return {entry["name"]: entry for entry in _arena()["datasets"]}
+
+
+def _chosen(kind: str, names: Iterable[str], known: list[str]) -> list[str]:
+    for name in (names := list(names)):
+        if name not in known:
+            raise InputError(unknown_name(kind, name, known))
+    return [name for name in known if name in names]
+
+
+def dataset_names(suite: str = "full", names: Iterable[str] | None = None) -> list[str]:
+    """Return `names`, or else the data sets of `suite`, the cheapest first."""
+    if names:
+        return _chosen("arena data set", names, list(_entries()))
+    return [name for name, e in _entries().items() if suite == "full" or "protocol" not in e]
+
+
+def baseline_names(names: Iterable[str] | None = None) -> list[str]:
+    """Return `names`, or else all baselines, in the arena's order."""
+    return _chosen("baseline", names or _arena()["methods"], _arena()["methods"])
+
+
+def baseline_settings(name: str) -> dict[str, Any]:
+    return _arena()["settings"][name]
+
+
+def budget(dataset: str) -> float:
+    """Return the CPU seconds of one fit, search included, on the standard machine."""
+    return _entries()[dataset]["budget"]
+
+
+def make_study(
+    datasets: Iterable[str], settings: Mapping[str, Mapping[str, Any]], factor: float
+) -> dict[str, Any]:
+    """Return the study of the methods in `settings`, with every budget times `factor`."""
+    entries = [_entries()[name] for name in datasets]
+    times = ("budget", "time_limit")
+    return {key: value for key, value in _arena().items() if key != "name"} | {
+        "datasets": [e | {key: round(e[key] * factor, 2) for key in times} for e in entries],
+        "methods": list(settings),
+        "settings": {name: dict(entry) for name, entry in settings.items()},
+    }
