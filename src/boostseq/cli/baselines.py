@@ -27,7 +27,9 @@ def _train(dataset: str, methods: list[str], jobs: int | None) -> list[str]:
     run_snakemake(snakemake_command(path, flags))
     if not (folder / "provenance.json").is_file():
         return methods
-    results = read_study_results(folder, (reference + speed.reference_seconds()) / 2)[dataset]
+    results = read_study_results(folder, round((reference + speed.reference_seconds()) / 2, 4))[
+        dataset
+    ]
     failed = [m for m, entry in results["methods"].items() if entry.get("gap", [""])[0] == "failed"]
     results["methods"] = {m: entry for m, entry in results["methods"].items() if m not in failed}
     ship(dataset, results, Path(plan_datasets(read_study(path))[0].files.folds))
