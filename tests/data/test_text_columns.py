@@ -11,7 +11,7 @@ from sklearn.impute import SimpleImputer
 
 from boostseq import load_dataset
 from boostseq.data.columns.fitted import FittedColumns
-from boostseq.data.columns.tfidf import KINDS, Vocabulary
+from boostseq.data.columns.tfidf import KINDS, Counts, Vocabulary
 from boostseq.data.imputation import impute
 from boostseq.data.prepared import open_dataset, save_dataset
 from boostseq.data.statistics import data_warnings, describe
@@ -103,7 +103,7 @@ def test_a_frame_reads_like_its_csv_file(tmp_path):
 @given(st.lists(st.text("abÉ .'\t", max_size=12), min_size=2, max_size=8))
 def test_tf_idf_is_scikit_learns(kind, texts):
     train, new = np.array(["ab ba", *texts[1:]], object), np.array([texts[0], ""], object)
-    vocabulary, block = Vocabulary.learn("body", kind, train)
+    vocabulary, block = Vocabulary.learn("body", kind, Counts.of(kind, train))
     theirs = TfidfVectorizer(sublinear_tf=True, **KINDS[kind]).fit(train)
     assert vocabulary.terms == theirs.get_feature_names_out().tolist()
     assert_allclose(block.toarray(), theirs.transform(train).toarray())

@@ -3,6 +3,7 @@ import json
 import pickle
 import shutil
 import sys
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tickets import tickets
 
 import boostseq
 from boostseq import InputError, Tagger, load_model
+from boostseq.tagging import ageing
 from boostseq.tagging.model_file import _is_harmless
 
 STORED = Path(__file__).parents[1] / "compat" / "models"
@@ -106,6 +108,22 @@ def test_a_cut_foreign_or_newer_file_is_named_as_such(tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match=cause):
             load_model(path)
+
+
+def test_a_model_from_other_versions_is_checked_against_its_own_scores(tmp_path, monkeypatch):
+    tagger, path = tiny("linear_svm"), tmp_path / "m.boostseq"
+    del tagger.estimator_.emphasis  # As if the setting had been added since.
+    with monkeypatch.context() as patch:
+        patch.setattr(ageing, "versions", lambda: {"scikit-learn": "0.1"})
+        tagger.save(path)
+    with warnings.catch_warnings(action="error"):
+        assert load_model(path).estimator_.emphasis == 0.5
+    monkeypatch.setattr(boostseq.LinearSVM, "_scores", lambda self, X: X @ self.coef_.T)
+    with pytest.warns(UserWarning, match="other scores .* scikit-learn 0.1"):
+        load_model(path)
+    monkeypatch.setattr(boostseq.LinearSVM, "_scores", lambda self, X: self.renamed_)
+    with pytest.raises(InputError, match=r"no longer works.*scikit-learn 0\.1"):
+        load_model(path)
 
 
 def field(number, value):

@@ -13,6 +13,7 @@ from tickets import indicators, tickets
 
 import boostseq
 from boostseq import InputError, Tagger, make_method
+from boostseq.data.columns.fitted import FittedColumns, count_terms
 from boostseq.tagging import search
 
 FRAME, TAGS = tickets()
@@ -193,3 +194,11 @@ def test_a_column_is_credited_with_what_it_changes():
 def test_other_methods_say_that_they_have_no_explanation():
     with pytest.raises(InputError, match="MLkNN has no explanations"):
         Tagger(method="ml_knn", tune=False).fit(FRAME, TAGS).explain(NEW)
+
+
+def test_an_inner_fold_learns_nothing_from_the_rows_that_it_holds_out():
+    data = boostseq.load_dataset(tickets(130)[0].assign(tags="x"), tags="tags")
+    rest, held = np.arange(10, 120), np.arange(10)
+    fold = search.encoded_fold(data, count_terms(data.texts), (rest, held))
+    alone = FittedColumns.learn(data.X[rest], {"body": data.texts["body"][rest]})[1]
+    assert_array_equal(fold.X.toarray(), alone.toarray())

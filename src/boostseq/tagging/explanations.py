@@ -12,6 +12,7 @@ from scipy import sparse
 from boostseq.arrays import Array, Features, Floats
 from boostseq.data.columns.encoding import indicated_categories
 from boostseq.data.columns.fitted import FittedColumns
+from boostseq.data.columns.tfidf import cutter
 from boostseq.data.dataset import Texts
 from boostseq.data.table import Column
 from boostseq.tagging.contributions import contributions_of
@@ -47,7 +48,7 @@ class Explainer:
             self.names += [(each.column, term) for term in each.terms]
             is_part_of_word += [each.kind == "characters"] * len(each.terms)
             if each.kind == "characters":
-                self.cutters[each.column] = lru_cache(20_000)(each.counter.build_analyzer())
+                self.cutters[each.column] = lru_cache(20_000)(cutter(each.kind))
         self.names += [(LABELS, f"label {label}") for label in labels]
         self.is_part_of_word = is_part_of_word + [False] * len(labels)
         self.reference = np.zeros(len(self.names))

@@ -1,15 +1,17 @@
 """The saved model: a versioned .npz file with a JSON header, and the method in skops's format."""
 
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
-from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
+from sklearn.exceptions import InconsistentVersionWarning
 
-from boostseq import __version__
 from boostseq.data.columns.fitted import FittedColumns
 from boostseq.data.columns.tfidf import Vocabulary
 from boostseq.data.limits import Limits
@@ -17,6 +19,7 @@ from boostseq.data.table import Column
 from boostseq.errors import InputError, describe_error
 from boostseq.methods.choices import Cut
 from boostseq.npz_files import NpzFormat
+from boostseq.tagging import ageing
 
 FORMAT_VERSION = 1
 _FILE = NpzFormat("boostseq model", FORMAT_VERSION, advice="`boostseq fit` writes such files.")
@@ -66,14 +69,21 @@ def _load_method(method: bytes, trusted: Iterable[str | type], path: Path) -> An
             f"{', '.join(map(repr, unknown))}. If you trust the file, name that code with --trust, "
             "or in load_model with trusted=[...]."
         )
-    return loads(method, trusted=found)
+    # `check_unchanged` finds out whether the versions matter.
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        estimator = loads(method, trusted=found)
+    ageing.add_later_settings(estimator)
+    return estimator
 
 
 def _check_size(path: Path) -> None:
-    if not is_zipfile(path):
+    sizes = {}
+    with suppress(BadZipFile), ZipFile(path) as stored:
+        sizes = {member.filename: member.file_size for member in stored.infolist()}
+    # The method is a zip too, and in a file that is cut short it may pass for the whole.
+    if "header.npy" not in sizes:
         raise InputError(f"{path} is no boostseq model, or is cut short. {_FILE.advice}")
-    with ZipFile(path) as stored:
-        size = sum(member.file_size for member in stored.infolist())
+    size = sum(sizes.values())
     Limits.resolve().check("max_bytes", size, path, "bytes after decompression")
 
 
@@ -96,12 +106,13 @@ class Model:
         vocabularies, method = self.fitted_columns.vocabularies, _stored_method(self.estimator)
         plain = ("id_column", "embeddings", "embeddings_checksum", "labels", "thresholds", "about")
         header = {name: getattr(self, name) for name in plain} | {
-            "written_by": __version__,
+            "versions": ageing.versions(),
             "features": [asdict(feature) for feature in self.features],
             "vocabularies": [(each.column, each.kind, each.terms) for each in vocabularies],
         }
         arrays = {f"idf_{number}": each.idf for number, each in enumerate(vocabularies)}
         arrays |= {"means": self.fitted_columns.means, "method": np.frombuffer(method, np.uint8)}
+        arrays["probe"] = ageing.probe_scores(self.estimator, self.fitted_columns)
         _FILE.save(Path(path).expanduser(), header, **arrays)
         return untrusted_names(method)
 
@@ -112,7 +123,7 @@ class Model:
             header, arrays = _FILE.open(path)
             listed, cuts = enumerate(header["vocabularies"]), header["thresholds"]
             vocabularies = [Vocabulary(*each, arrays[f"idf_{n}"]) for n, each in listed]  # type: ignore[call-arg]
-            return cls(
+            model = cls(
                 tuple(map(_column, header["features"])),
                 header["id_column"],
                 header["embeddings"],
@@ -123,6 +134,9 @@ class Model:
                 cuts and Cut(*cuts),
                 header["about"],
             )
+            then = arrays["probe"], header["versions"]
+            ageing.check_unchanged(model.estimator, model.fitted_columns, *then, path)
+            return model
         except (InputError, MemoryError):
             raise
         except Exception as error:  # skops and a trusted class may raise anything.

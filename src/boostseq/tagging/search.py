@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boostseq.arrays import Array, Features, Labels
-from boostseq.data.columns.fitted import FittedColumns
+from boostseq.data.columns.fitted import Counted, FittedColumns
 from boostseq.data.dataset import Dataset, take_texts
 from boostseq.data.folds import make_folds
 from boostseq.errors import MemoryLimitError, NotApplicableError
@@ -19,7 +19,6 @@ from boostseq.methods.search import Search, free_paths
 from boostseq.methods.thresholds import choose_thresholds, gain
 
 _FOLDS, _ENOUGH_VALIDATED = 5, 5000
-_PATIENCE = 2
 # With fewer rows, a method that its inner folds are too small for is fitted untuned.
 ROWS_TO_VALIDATE = 50
 _WIDE = 5000
@@ -62,12 +61,14 @@ def validation_splits(data: Dataset, seed: int) -> list[Split]:
     return inner_folds(data.Y, _FOLDS, seed, validation_rows=_ENOUGH_VALIDATED, **binding)
 
 
-def encoded_fold(data: Dataset, split: Split) -> tuple[FittedColumns, Fold]:
+def encoded_fold(data: Dataset, counted: Counted, split: Split) -> Fold:
     """The fold's rows as a method sees them, with nothing learnt from those held out."""
     rest, held = split
-    columns, X = FittedColumns.learn(data.X[rest], take_texts(data.texts, rest))
+    columns, X = FittedColumns.learn_counted(
+        data.X[rest], {key: c.take(rest) for key, c in counted.items()}
+    )
     X_held = columns.transform(data.X[held], take_texts(data.texts, held))
-    return columns, Fold(X, data.Y[rest], X_held)
+    return Fold(X, data.Y[rest], X_held)
 
 
 class Finder:
@@ -84,7 +85,8 @@ class Finder:
         return free_paths(method, method.default_search(self.search.X, self.search.Y))
 
     def best(self, paths: list[list[Settings]], folds: list[Fold], truth: Labels) -> Choice:
-        """Walk each path until validation has worsened twice in a row."""
+        """Walk each path until validation has worsened: twice in a row, unless it has many rows."""
+        patience = 1 if len(truth) >= _ENOUGH_VALIDATED else 2
         best, refusal = None, NotApplicableError()
         for path in paths:
             gains: list[float] = []
@@ -94,7 +96,7 @@ class Finder:
                     continue
                 best = step if best is None or step.gain > best.gain else best
                 gains.append(step.gain)
-                if max(gains[-_PATIENCE:]) < max(gains):
+                if max(gains[-patience:]) < max(gains):
                     break
         if best is None:
             raise refusal

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.data.columns import embeddings, matching
-from boostseq.data.columns.fitted import FittedColumns
+from boostseq.data.columns.fitted import FittedColumns, count_terms
 from boostseq.data.dataset import Dataset, Texts, take_texts
 from boostseq.data.formats.frames import frame_contents
 from boostseq.data.limits import Limits
@@ -142,13 +142,13 @@ class Tagger(BaseEstimator):
         method = search.suitable_method(data, self.measure) if self.method is None else None
         method = seed_unseeded(method or self._given_method(), seed)
         if validate_on_second_part:
-            first, second = np.split(np.arange(len(data.Y)), [data.n_train or len(data.Y)])
-            if not len(second):
+            if data.n_train is None:
                 raise InputError(f"{data.name} has no second part to validate on.")
-            columns, fold = search.encoded_fold(data, (first, second))
-            X, Y = fold.X, fold.Y
+            first, second = slice(data.n_train), slice(data.n_train, None)
         else:
-            (columns, X), Y = FittedColumns.learn(data.X, data.texts), data.Y
+            first = second = slice(None)
+        counted = count_terms(take_texts(data.texts, first))
+        (columns, X), Y = FittedColumns.learn_counted(data.X[first], counted), data.Y[first]
         if not X.shape[1]:
             raise InputError(f"{data.name}: the texts have no words to learn from.")
         finder = search.Finder(method, X, Y, self.measure, self.precision, seed)
@@ -157,11 +157,13 @@ class Tagger(BaseEstimator):
         thresholds = None
         try:
             if validate_on_second_part:
-                folds, truth = [fold], data.Y[second]
+                X_held = columns.transform(data.X[second], take_texts(data.texts, second))
+                folds, truth = [search.Fold(X, Y, X_held)], data.Y[second]
             else:
                 splits = search.validation_splits(data, seed)
-                folds = [search.encoded_fold(data, split)[1] for split in splits]
+                folds = [search.encoded_fold(data, counted, split) for split in splits]
                 truth = np.vstack([data.Y[held] for _, held in splits])
+            del counted
             choice = finder.best(paths, folds, truth)
             del folds
         except NotApplicableError as error:

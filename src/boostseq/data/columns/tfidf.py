@@ -1,8 +1,12 @@
 """Text columns as tf-idf of words and of character n-grams, learnt from the training rows."""
 
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from itertools import count, repeat
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,26 +23,56 @@ _MOST_TERMS = 300_000
 # In fewer rows, a term that occurs once is kept too.
 _ROWS_TO_PRUNE = 100
 
-
-def _count(counter: CountVectorizer, texts: Array) -> sparse.csr_array:
-    """Texts by terms. A counter that has no vocabulary learns one."""
-    if not counter.vocabulary and not any(map(counter.build_analyzer(), texts)):
-        counter.vocabulary_ = {}
-        return sparse.csr_array((len(texts), 0))
-    count = counter.transform if counter.vocabulary else counter.fit_transform
-    return sparse.csr_array(count(texts))
+Cutter = Callable[[str], list[str]]
 
 
-def _count_terms(counter: CountVectorizer, texts: Array) -> sparse.csr_array:
-    if counter.analyzer != "char_wb":
-        return _count(counter, texts)
-    # No n-gram spans a space, so each distinct word is cut up only once.
-    splitter = CountVectorizer(tokenizer=str.split, token_pattern=None, dtype=np.float64)
-    words = _count(splitter, texts)
-    if not words.shape[1]:
-        counter.vocabulary_ = counter.vocabulary or {}
-        return sparse.csr_array((len(texts), len(counter.vocabulary_)))
-    return words @ _count(counter, splitter.get_feature_names_out())
+def cutter(kind: str) -> Cutter:
+    """The function from a text to its terms."""
+    return CountVectorizer(**KINDS[kind]).build_analyzer()
+
+
+class Counts(NamedTuple):
+    """How often each row has each of `terms`."""
+
+    terms: list[str]
+    matrix: sparse.csr_array
+
+    @classmethod
+    def of(cls, kind: str, texts: Array, known: dict[str, int] | None = None) -> Self:
+        """Count the `known` terms, or else all in alphabetical order, as `CountVectorizer` does."""
+        if kind == "characters":
+            # No n-gram spans a space, so each distinct word is cut up only once.
+            words, in_texts = _count(lambda text: text.lower().split(), texts, None)
+            terms, in_words = _count(cutter(kind), words, known)
+            matrix = in_texts @ in_words
+        else:
+            terms, matrix = _count(cutter(kind), texts, known)
+        matrix.sort_indices()
+        return cls(terms, matrix)
+
+    def take(self, rows: Array) -> Self:
+        return self._replace(matrix=self.matrix[rows])
+
+
+def _count(
+    cut: Cutter, texts: Iterable[str], known: dict[str, int] | None
+) -> tuple[list[str], sparse.csr_array]:
+    # CountVectorizer loops over the terms in Python, which takes twice as long.
+    found: dict[str, int] = defaultdict(count().__next__)
+    places, ends = array("i"), [0]
+    for terms in map(cut, texts):
+        places.extend(
+            map(found.__getitem__, terms) if known is None else map(known.get, terms, repeat(-1))
+        )
+        ends.append(len(places))
+    columns, terms = np.array(places), sorted(found)
+    if known is None:
+        columns = np.argsort([*map(found.__getitem__, terms)]).astype(np.int32)[columns]
+    cells = (columns >= 0).astype(np.float64), np.maximum(columns, 0), np.array(ends, np.int32)
+    matrix = sparse.csr_array(cells, (len(ends) - 1, len(known or terms)))
+    matrix.eliminate_zeros()
+    matrix.sum_duplicates()
+    return terms, matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,31 +85,28 @@ class Vocabulary:
     idf: Floats
 
     @classmethod
-    def learn(cls, column: str, kind: str, texts: Array) -> tuple[Self, sparse.csr_array]:
-        """Return the vocabulary of `texts`, and their tf-idf."""
-        counter = CountVectorizer(dtype=np.float64, **KINDS[kind])
-        counts = _count_terms(counter, texts)
-        n_rows_with = np.bincount(counts.indices, minlength=counts.shape[1])
+    def learn(cls, column: str, kind: str, counts: Counts) -> tuple[Self, sparse.csr_array]:
+        """Return the vocabulary of the rows in `counts`, and their tf-idf."""
+        n_rows, n_terms = counts.matrix.shape
+        n_rows_with = np.bincount(counts.matrix.indices, minlength=n_terms)
         commonest = np.sort(np.argsort(-n_rows_with, kind="stable")[:_MOST_TERMS])
-        kept = commonest[n_rows_with[commonest] > (len(texts) >= _ROWS_TO_PRUNE)]
-        if not len(kept):
-            return cls(column, kind, [], np.empty(0)), counts[:, kept]
-        counts, terms = counts[:, kept], counter.get_feature_names_out()[kept].tolist()
-        vocabulary = cls(column, kind, terms, TfidfTransformer().fit(counts).idf_)
-        return vocabulary, vocabulary._weigh(counts)
+        kept = commonest[n_rows_with[commonest] > (n_rows >= _ROWS_TO_PRUNE)]
+        matrix, terms = counts.matrix[:, kept], [counts.terms[place] for place in kept.tolist()]
+        if not terms:
+            return cls(column, kind, [], np.empty(0)), matrix
+        vocabulary = cls(column, kind, terms, TfidfTransformer().fit(matrix).idf_)
+        return vocabulary, vocabulary._weigh(matrix)
 
     @cached_property
-    def counter(self) -> CountVectorizer:
-        positions = {term: position for position, term in enumerate(self.terms)}
-        return CountVectorizer(vocabulary=positions, dtype=np.float64, **KINDS[self.kind])
+    def _places(self) -> dict[str, int]:
+        return {term: place for place, term in enumerate(self.terms)}
 
     def transform(self, texts: Array) -> sparse.csr_array:
         if not self.terms:
             return sparse.csr_array((len(texts), 0))
-        return self._weigh(_count_terms(self.counter, texts))
+        return self._weigh(Counts.of(self.kind, texts, self._places).matrix)
 
     def _weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
         weigher = TfidfTransformer(sublinear_tf=True)
         weigher.idf_ = self.idf
-        counts.sort_indices()
         return sparse.csr_array(weigher.transform(counts, copy=False))

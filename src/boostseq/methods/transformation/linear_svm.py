@@ -23,6 +23,8 @@ _BLOCK = 2 * _LANE
 _AHEAD = 12
 # A fit ends when no dual variable has a steeper slope than this.
 _TOLERANCE, _ENOUGH_TO_JUDGE = 0.02, 0.2
+# The steepest of more rows is a stricter test, so from so many on it may be five times as steep.
+_MANY_ROWS = 10_000
 _MOST_PASSES, _MOST_PASSES_TO_JUDGE = 1000, 100
 # The mean squares of all measurements add up to this, unless one would gain more than the limit.
 _MEASUREMENTS, _MOST_GAIN = 4.0, 400.0
@@ -93,6 +95,7 @@ class _Problem:
         """Return weights by labels. A sketch starts where the one before it ended."""
         solution = np.empty((len(self.scaler.ranges) + 1, self.Y.shape[1]), np.float32)
         ridge, random = np.float32(0.5 / C), np.random.default_rng(0)
+        tolerance = _TOLERANCE * (5 if len(self.Y) >= _MANY_ROWS else 1)
         for first in range(0, self.Y.shape[1], _BLOCK):
             Y = self.Y[:, first : first + _BLOCK]
             state = self.states.get(first) or self._start(Y)
@@ -101,11 +104,11 @@ class _Problem:
             for _ in range(_MOST_PASSES_TO_JUDGE if is_sketch else _MOST_PASSES):
                 order = random.permutation(len(Y))
                 slope = _sweep(self.rows, order, signs, steps, gains, ridge, duals, weights)
-                if slope < (_ENOUGH_TO_JUDGE if is_sketch else _TOLERANCE):
+                if slope < (_ENOUGH_TO_JUDGE if is_sketch else tolerance):
                     break
             if is_sketch:
                 self.states[first] = state
-            elif slope >= _TOLERANCE:
+            elif slope >= tolerance:
                 warnings.warn("LinearSVM did not converge. Lower C.", ConvergenceWarning, 2)
             solution[:, first : first + _BLOCK] = weights[:, : Y.shape[1]]
         return solution
