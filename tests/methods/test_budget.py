@@ -108,3 +108,37 @@ def test_without_its_own_choice_macro_f1_gets_that_of_example_f1():
 
 def test_the_example_runs():
     assert doctest.testmod(tuning) == (0, 4)
+
+
+class Prepaid(Costly):
+    """Fits all variants at once, as a booster does."""
+
+    def fit_variants(self, X, Y, variants):
+        self._fit(X, Y)
+        for settings in variants:
+            yield Costly(0, **settings).fit(X, Y)
+
+
+def test_variants_that_the_first_one_paid_for_are_all_judged():
+    grid = {"offset": [-1, -0.5, 0, 0.5]}
+    model = Tuned(Prepaid(300, power=0.1), grid=grid, budget=1000).fit(X, Y)
+    assert model.estimator_.offset == 0.5
+
+
+class Growing(Costly):
+    """Adds up to 100 parts, as a forest adds trees."""
+
+    def _fit(self, features, labels):
+        self.n_rows_, self.n_parts_ = len(labels), 0
+        while self.n_parts_ < 100 and not (self.n_parts_ and budget.must_wrap_up()):
+            self.n_parts_ += 1
+            CLOCK.now += self.seconds / 100 * len(labels) / len(Y)
+
+
+def test_a_method_that_can_wrap_up_keeps_all_rows():
+    model = Tuned(Growing(300), grid="default", budget=60, random_state=0).fit(X, Y)
+    assert 55 < CLOCK.now < 65
+    assert model.estimator_.n_rows_ == 8000
+    assert 5 < model.estimator_.n_parts_ < 20
+    assert model.choices_["hamming_loss"]["cut_short"]
+    assert Growing(300).fit(X, Y).n_parts_ == 100

@@ -12,6 +12,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from boostseq import Tuned
 from boostseq.errors import NotApplicableError
 from boostseq.evaluation.measures import measure
 from boostseq.methods.joint.distances import Anchors, Scaler
@@ -188,3 +189,15 @@ def test_the_ensemble_is_the_mean_of_its_members_and_decodes_for_each_loss():
     for loss, name in (("f1", "example_f1"), ("macro_f1", "macro_f1")):
         own, plain = model.predict_for(NEW, loss), model.predict(NEW)
         assert measure(name, ALL_Y[200:], own) > measure(name, ALL_Y[200:], plain)
+
+
+def test_the_ensemble_predicts_no_empty_set_if_no_row_has_one():
+    labels = np.eye(8, dtype=int)[np.random.default_rng(0).integers(8, size=len(X))]
+    model = Ensemble(n_estimators=10, random_state=0).fit(X, labels)
+    assert model.predict_for(NEW, "subset").any(axis=1).all()
+
+
+def test_the_ensemble_keeps_a_budget_by_itself_on_all_rows():
+    model = Tuned(Ensemble(), grid="default", budget=1e-3, random_state=0).fit(X, Y)
+    assert model.choices_["hamming_loss"] == {"settings": {}, "validation": None, "cut_short": True}
+    assert (model.predict(NEW) != ALL_Y[200:]).mean() < ALL_Y[200:].mean()

@@ -1,9 +1,10 @@
-"""CPU time as a limit: how many rows a fit can afford, and giving up a validation fit."""
+"""CPU time as a limit: how many rows a fit can afford, and ending a fit early or giving it up."""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from boostseq.clock import work_seconds
 
@@ -44,6 +45,51 @@ def until(deadline: float) -> Iterator[None]:
     check_deadline()
 
 
+@dataclass
+class Allowance:
+    """When a fit should end, and whether it did less for that."""
+
+    end: float
+    was_short: bool = False
+
+
+_allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[Allowance]:
+    """Ask the fits in the block to end in `seconds`, if they can do so with a smaller model."""
+    outer = _allowance.get()
+    own = Allowance(min(work_seconds() + seconds, outer.end if outer else math.inf))
+    token = _allowance.set(own)
+    try:
+        yield own
+    finally:
+        _allowance.reset(token)
+        if own.was_short:
+            note_shortcut()
+
+
+def seconds_left() -> float:
+    """Return what remains of the running fit's allowance, which is infinite without a budget."""
+    allowance = _allowance.get()
+    return max(allowance.end - work_seconds(), 0) if allowance else math.inf
+
+
+def note_shortcut() -> None:
+    """Record that the running fit does less than it would without a budget."""
+    if allowance := _allowance.get():
+        allowance.was_short = True
+
+
+def must_wrap_up() -> bool:
+    """Whether a fit that is usable as it stands, such as a forest, should add no more to it."""
+    if seconds_left() > 0:
+        return False
+    note_shortcut()
+    return True
+
+
 def worst_case(seconds: float, n_rows: int, n_wanted: int) -> float:
     """Return the most that a fit of `seconds` on `n_rows` should take on `n_wanted` rows."""
     return seconds * (n_wanted / n_rows) ** _MOST_POWER
@@ -55,7 +101,7 @@ def affordable_rows(
     """Return how many of `n_rows` rows, and of `n_fits` fits, take about `seconds` in all.
 
     `fit(rows)` is timed on ever larger samples, which count towards the seconds. Fits are given
-    up before rows are.
+    up before rows are. A fit that can wrap up early is timed at its smallest.
     """
     end, rows = work_seconds() + seconds, n_rows
     while rows >= _GROWTH * _FIRST_TRIAL_ROWS:
@@ -65,7 +111,11 @@ def affordable_rows(
         return n_rows, n_fits
     while True:
         started = work_seconds()
-        fit(rows)
+        token = _allowance.set(Allowance(started))
+        try:
+            fit(rows)
+        finally:
+            _allowance.reset(token)
         took, left = max(work_seconds() - started, 1e-6), max(end - work_seconds(), 0)
         if n_fits * worst_case(took, rows, n_rows) <= left:
             return n_rows, n_fits

@@ -15,7 +15,7 @@ from boostseq.errors import NotApplicableError, unknown_name
 from boostseq.evaluation import measures
 from boostseq.methods import choices
 from boostseq.methods.base import Settings
-from boostseq.methods.budget import affordable_rows, until, worst_case
+from boostseq.methods.budget import affordable_rows, until, within, worst_case
 from boostseq.methods.choices import Choices
 from boostseq.methods.seeds import seed_unseeded
 
@@ -25,8 +25,14 @@ _PATIENCE = 2
 _FIRST_STEP_SHARE, _FINAL_SHARE = 0.18, 0.55
 # With only this share left, a validation fit that is under way is given up.
 _SAFE_SHARE = 0.35
+# A step that takes less than this share of its path's first lives on the work done for that.
+_PREPAID = 0.25
+# The final fit takes all rows rather than a sample of this share.
+_NEARLY_ALL = 0.75
 # A budget never cuts a fit, or what it is validated on, to fewer rows than these.
-_LEAST_ROWS, _LEAST_HELD = 150, 800
+_LEAST_ROWS, _LEAST_HELD = 350, 800
+# Where time is short, a longer path is entered later and walked in double steps.
+_LONG_PATH = 7
 
 # The rows to fit on and the rows to validate on.
 Folds = list[tuple[Array, Array]]
@@ -82,6 +88,7 @@ class Search:
         self._end = self.started + (self.budget or math.inf)
         self._folds: Folds = []
         self._step_seconds: list[float] = []
+        self._was_hurried = False
 
     def try_all(self, variants: list[Settings], folds: Folds, threshold: bool | str) -> None:
         """Judge every variant, fold after fold, so that only one holds its models in memory."""
@@ -94,10 +101,10 @@ class Search:
     ) -> None:
         """Judge variant after variant. A `rough` walk leaves a path once it gets worse."""
         self._folds = self._affordable(folds, paths[0], rough) if self.budget else folds
-        is_finished = False
-        with until(self._end - _SAFE_SHARE * (self.budget or 0)):
-            is_finished = all(self._walk_path(path, threshold, rough) for path in paths)
-        self.is_cut_short |= not is_finished
+        if rough and self.is_cut_short:
+            paths = [path[2::2] if len(path) > _LONG_PATH else path for path in paths]
+        is_finished = all(self._walk_path(path, threshold, rough) for path in paths)
+        self.is_cut_short |= self._was_hurried or not is_finished
 
     def _walk_path(self, path: list[Settings], threshold: bool | str, rough: bool) -> bool:
         """Return False if time ran out."""
@@ -105,10 +112,16 @@ class Search:
         steps = self._judge(path, by_fold, threshold)
         taken: list[Choices] = []
         for _ in path:
-            if not self._has_time_for_a_step():
+            if not self._has_time_for_a_step(len(taken)):
                 return False
-            started = work_seconds()
-            if (step := next(steps, None)) is None:
+            started, is_done = work_seconds(), False
+            # Without a first result there would be no threshold either, so that may take longer.
+            margin = _SAFE_SHARE * (self.budget or 0)
+            with until(self._end - margin if self.judged else self._end + margin):
+                step, is_done = next(steps, None), True
+            if not is_done:
+                return False
+            if step is None:
                 break
             self._step_seconds.append(work_seconds() - started)
             taken.append(step)
@@ -119,14 +132,20 @@ class Search:
                 break
         return True
 
-    def _has_time_for_a_step(self) -> bool:
+    def _has_time_for_a_step(self, n_taken: int) -> bool:
         if not self.budget or not self.judged:
             return True
         kept = min(_FINAL_SHARE * self.budget, self._final_seconds_at_most())
-        return work_seconds() + self._step_seconds[-1] + kept <= self._end
+        if not n_taken:
+            return work_seconds() + self._step_seconds[0] + kept <= self._end
+        # A path's first step may have done the work of all, which only its second can show.
+        first, latest = self._step_seconds[-n_taken], self._step_seconds[-1]
+        if n_taken == 1 or latest < _PREPAID * first:
+            return work_seconds() + kept / 2 <= self._end
+        return work_seconds() + latest + kept <= self._end
 
     def _final_seconds_at_most(self) -> float:
-        if not self.judged:
+        if not self.judged or self._was_hurried:
             return math.inf
         # Variants share work and may be sketches, so a winner alone can cost as much as all.
         n_validated = min(len(rest) for rest, _ in self._folds)
@@ -142,6 +161,7 @@ class Search:
 
         seconds = _FIRST_STEP_SHARE * (self.budget or 0)
         n_rows, n_folds = affordable_rows(first_step, len(rest), seconds, len(folds))
+        self._was_hurried = False
         n_rows = max(n_rows, _LEAST_ROWS)
         self.is_cut_short = n_rows < len(rest) or n_folds < len(folds)
         if n_rows < len(rest):
@@ -161,7 +181,9 @@ class Search:
     ) -> Iterator[tuple[Array, ...] | NotApplicableError]:
         """Yield each variant's label sets, scores and, if a measure needs them, probabilities."""
         kinds = [measures.lookup(m).kind for m in self.measures.values()]
-        for model in self._fit_variants(X, Y, variants, rough):
+        seconds = _FIRST_STEP_SHARE * (self.budget or math.inf) / max(len(self._folds), 1)
+        models = self._fit_variants(X, Y, variants, rough)
+        for model in (self._next_within(models, seconds) for _ in variants):
             if isinstance(model, NotApplicableError):
                 self.refusals.append(model)
                 yield model
@@ -173,6 +195,12 @@ class Search:
                 raise NotApplicableError(
                     "The measure needs probabilities, and this method has none."
                 )
+
+    def _next_within(self, models: Iterator[Any], seconds: float) -> Any:
+        with within(seconds) as allowance:
+            model = next(models)
+        self._was_hurried |= allowance.was_short
+        return model
 
     def _judge(
         self, variants: list[Settings], by_fold: Sequence[Iterable[Any]], threshold: bool | str
@@ -213,17 +241,25 @@ class Search:
 
     def plan_final_fit(self, chosen: Choices) -> tuple[Choices, int]:
         """Return the choices and the number of rows that the time left allows."""
-        n, left = len(self.Y), self._end - work_seconds()
+        n, left = len(self.Y), self._final_allowance()
         if not self.budget or self._final_seconds_at_most() <= left:
             return chosen, n
         n_validated = len(self._folds[0][0]) if self.judged else 0
         if (n_winners := len(choices.winners(chosen))) > 1:
             # One model on many rows is worth more than a model per measure on few.
             each = max(self._step_seconds) / len(self._folds) * n / n_validated
-            if n_winners * each > left / 2:
+            if self._was_hurried or n_winners * each > left / 2:
                 chosen, self.is_cut_short = choices.compromise(self.judged), True
+        if n_validated >= _NEARLY_ALL * n or getattr(self.estimator, "keeps_time", False):
+            return chosen, n
+        was_cut_short = self.is_cut_short
         n_rows, _ = affordable_rows(lambda count: self.fit_winners(chosen, count), n, left)
-        return chosen, min(n, max(n_rows, n_validated, _LEAST_ROWS))
+        n_rows, self.is_cut_short = max(n_rows, n_validated, _LEAST_ROWS), was_cut_short
+        return chosen, n if n_rows >= _NEARLY_ALL * n else n_rows
+
+    def _final_allowance(self) -> float:
+        # A search that overran must not leave the model with a handful of rows or trees.
+        return max(self._end - work_seconds(), _SAFE_SHARE * (self.budget or 0))
 
     def fit_winners(self, chosen: Choices, n_rows: int) -> dict[str, Any]:
         """Return each measure's model, or its refusal, fitted on `n_rows` of the rows."""
@@ -231,5 +267,8 @@ class Search:
         if n_rows < len(Y):
             rows = self._sample(np.arange(len(Y)), n_rows)
             X, Y = X[rows], Y[rows]
-        fitted = dict(zip(map(id, winners), self._fit_variants(X, Y, winners), strict=True))
+        models, self._was_hurried = self._fit_variants(X, Y, winners), False
+        seconds = self._final_allowance() / len(winners)
+        fitted = {id(settings): self._next_within(models, seconds) for settings in winners}
+        self.is_cut_short |= self._was_hurried
         return {name: fitted[id(choice.settings)] for name, choice in chosen.items()}

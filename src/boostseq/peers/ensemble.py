@@ -1,6 +1,8 @@
 """The plain average of a forest, an SVM and logistic regression, decoded as `joint` decodes."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,13 @@ from scipy.special import expit, log_expit, logit
 from sklearn.utils import gen_batches
 
 from boostseq.arrays import Array, Features, Floats, Labels
+from boostseq.methods.budget import (
+    affordable_rows,
+    must_wrap_up,
+    note_shortcut,
+    seconds_left,
+    within,
+)
 from boostseq.methods.inner_folds import inner_folds
 from boostseq.methods.joint.calibration import calibrate
 from boostseq.methods.joint.decoding import SetDecoder, macro_f1_thresholds
@@ -21,8 +30,10 @@ from boostseq.methods.tuning import Tuned
 from boostseq.peers.extra_trees import ExtraTreesPerLabel
 from boostseq.peers.svm import SVMPerLabel
 
-_VALIDATION = {"validation_rows": 400, "training_rows": 2500}
-_FOLDS, _MOST_VALIDATED = 5, 2000
+_FOLDS, _ENOUGH_VALIDATED, _MOST_VALIDATED, _VALIDATION_FIT_ROWS = 5, 400, 2000, 2500
+# Shares of a budget. The forest grows for as long as the others leave it.
+_LINEAR_SHARE, _SVM_SHARE, _VALIDATION_SHARE = 0.3, 0.25, 0.2
+_LEAST_SVM_ROWS = 300
 _SVM_VARIANTS = [{"gamma": 2.0, "C": 3.0}, {"gamma": 0.7, "C": 3.0}, {"gamma": 4.0, "C": 2.0}]
 # The weights of a margin, a label's log odds and a constant, before any row is seen.
 _SIGMOID_PRIOR = np.array([2.0, 0.0, 0.0])
@@ -72,6 +83,8 @@ class Ensemble(SetDecoder):
     [[1, 0]]
     """
 
+    keeps_time = True
+
     def __init__(
         self,
         *,
@@ -95,15 +108,32 @@ class Ensemble(SetDecoder):
         n, seed = len(Y), integer_seed(self.random_state)
         need = 70 * X.size + forest_bytes(self.n_estimators, n, n) + 8 * min(n, self.svm_rows) ** 2
         require_memory(need, f"The ensemble on {n:,} rows", "br, or lower n_estimators or svm_rows")
+        self._saw_empty_set = not Y.any(axis=1).all()
         self._label_odds = logit((Y.sum(axis=0) + 0.5) / (n + 1))
-        tuned = Tuned(BinaryRelevance(), "log_loss", "default", random_state=seed)
-        self.linear_ = tuned.fit(X, Y).estimator_
-        svm_settings = self._validate(X, Y, seed)
-        self.forest_ = ExtraTreesPerLabel(self.n_estimators, random_state=seed).fit(X, Y)
-        rows = np.sort(np.random.default_rng(seed).permutation(n)[: self.svm_rows])
-        self.svm_ = SVMPerLabel(**svm_settings).fit(X[rows], Y[rows])
+        seconds, shuffled = max(seconds_left(), 1e-3), np.random.default_rng(seed).permutation(n)
 
-    def _validate(self, X: Features, Y: Labels, seed: int) -> dict[str, float]:
+        def fit_svm(n_rows: int, settings: dict[str, float] = _SVM_VARIANTS[0]) -> SVMPerLabel:
+            rows = np.sort(shuffled[:n_rows])
+            return SVMPerLabel(**settings).fit(X[rows], Y[rows])
+
+        tuned = Tuned(BinaryRelevance(), "log_loss", "default", random_state=seed)
+        n_svm, n_fitted = min(n, self.svm_rows), _VALIDATION_FIT_ROWS
+        if seconds < math.inf:
+            tuned.set_params(budget=_LINEAR_SHARE * seconds)
+            n_affordable = affordable_rows(fit_svm, n_svm, _SVM_SHARE * seconds)[0]
+            if max(n_affordable, _LEAST_SVM_ROWS) < n_svm:
+                n_svm = max(n_affordable, _LEAST_SVM_ROWS)
+                n_fitted = min(n_fitted, n_svm // 2)
+                note_shortcut()
+        self.linear_ = tuned.fit(X, Y).estimator_
+        if tuned.choices_["log_loss"].keys() & {"cut_short", "rows"}:
+            note_shortcut()
+        with within(_VALIDATION_SHARE * seconds):
+            svm_settings = self._validate(X, Y, n_fitted, seed)
+        self.svm_ = fit_svm(n_svm, svm_settings)
+        self.forest_ = ExtraTreesPerLabel(self.n_estimators, random_state=seed).fit(X, Y)
+
+    def _validate(self, X: Features, Y: Labels, n_fitted: int, seed: int) -> dict[str, float]:
         """Set the sigmoid and the thresholds, and return the SVM's settings."""
         if len(Y) < _FOLDS:
             self._sigmoid, self.thresholds_ = _SIGMOID_PRIOR, np.full(Y.shape[1], 0.5)
@@ -111,10 +141,14 @@ class Ensemble(SetDecoder):
         forest = ExtraTreesPerLabel(max(self.n_estimators // 4, 1), random_state=seed)
         linear = BinaryRelevance(**self.linear_.get_params())
         truths, others, margins = [], [], []
-        for rest, held in inner_folds(Y, _FOLDS, seed, **_VALIDATION):
+        limits = {"validation_rows": _ENOUGH_VALIDATED, "training_rows": n_fitted}
+        for rest, held in inner_folds(Y, _FOLDS, seed, **limits):
+            if truths and must_wrap_up():
+                break
             known, new = (X[rest], Y[rest]), X[held[:_MOST_VALIDATED]]
             truths.append(Y[held[:_MOST_VALIDATED]])
-            others.append(sum(member.fit(*known).predict_proba(new) for member in (forest, linear)))
+            with within(seconds_left() / _FOLDS):
+                others.append(sum(each.fit(*known).predict_proba(new) for each in (forest, linear)))
             machines = SVMPerLabel().fit_variants(*known, _SVM_VARIANTS)
             margins.append([machine.decision_function(new) for machine in machines])
         truth = np.vstack(truths).ravel()
@@ -128,6 +162,17 @@ class Ensemble(SetDecoder):
 
     def _sigmoid_inputs(self, margins: Floats) -> Array:
         return np.stack(np.broadcast_arrays(margins, self._label_odds, 1.0), axis=-1)
+
+    def _decode(self, distribution: SetDistribution, loss: str) -> Labels:
+        if loss in ("subset", "f1") and not self._saw_empty_set:
+            # Independent labels give the empty set much weight, even if no row has it.
+            empty = np.zeros_like(distribution.candidates[:, :1])
+            distribution = replace(
+                distribution,
+                candidates=np.hstack([distribution.candidates, empty]),
+                extra=np.hstack([distribution.extra, -distribution.probabilities(empty)]),
+            )
+        return super()._decode(distribution, loss)
 
     def _distributions(self, X: Features) -> Iterator[SetDistribution]:
         for batch in gen_batches(X.shape[0], max(_BATCH_CELLS // self.n_labels_, 1)):

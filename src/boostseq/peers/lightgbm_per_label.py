@@ -17,6 +17,8 @@ from boostseq.methods.seeds import check_seed, integer_seed
 
 # The log-odds given to a label that never varies.
 _CERTAIN = 20.0
+# The first is cheap, and already a usable model if a budget ends the search there.
+_ROUNDS_AND_RATES = (20, 0.25), (60, 0.12), (200, 0.07)
 
 
 class LightGBMPerLabel(MultiLabelClassifier):
@@ -85,9 +87,10 @@ class LightGBMPerLabel(MultiLabelClassifier):
         check_seed(self.random_state)
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
-        """Double the rounds, for small trees and for large ones."""
+        """Take ever more and smaller steps, for small trees and for large ones."""
         shapes: list[Settings] = [{"num_leaves": 6, "min_child_samples": 3}, {}]
-        return [[{**shape, "n_estimators": n} for n in (25, 50, 100, 200)] for shape in shapes]
+        steps = [{"n_estimators": n, "learning_rate": rate} for n, rate in _ROUNDS_AND_RATES]
+        return [[shape | step for step in steps] for shape in shapes]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each label's probability."""
@@ -97,13 +100,13 @@ class LightGBMPerLabel(MultiLabelClassifier):
         """Yield a fitted copy per variant. Those that differ only in rounds share their trees."""
         models = [clone(self).set_params(**settings) for settings in variants]
         fitted: dict[str, Self] = {}
-        for model in sorted(models, key=lambda model: -model.n_estimators):
-            key = repr(model.get_params() | {"n_estimators": None})
-            if key in fitted:
-                vars(model).update(vars(fitted[key]), n_estimators=model.n_estimators)
-            else:
-                fitted[key] = model.fit(X, Y)
-        yield from models
+        keys = [repr(model.get_params() | {"n_estimators": None}) for model in models]
+        for model, key in zip(models, keys, strict=True):
+            if key not in fitted:
+                alike = [other for other, own in zip(models, keys, strict=True) if own == key]
+                fitted[key] = max(alike, key=lambda other: other.n_estimators).fit(X, Y)
+            vars(model).update(vars(fitted[key]), n_estimators=model.n_estimators)
+            yield model
 
     def _fit(self, X: Features, Y: Labels) -> None:
         options = self.get_params() | {

@@ -39,6 +39,9 @@ class MLP(MultiLabelClassifier):
         Adam's step size.
     alpha : float, default=0.01
         The penalty on the squared weights, as in scikit-learn.
+    max_features : int, default=4000
+        Only so many features are read, those that are non-zero in the most rows. Every step
+        updates every weight, so rare words would take nearly all the time.
     random_state : int, default=None
         Seeds the first weights and the order of the rows.
 
@@ -75,12 +78,14 @@ class MLP(MultiLabelClassifier):
         n_epochs: int = 20,
         learning_rate: float = 0.005,
         alpha: float = 0.01,
+        max_features: int = 4000,
         random_state: Any = None,
     ) -> None:
         self.n_hidden = n_hidden
         self.n_epochs = n_epochs
         self.learning_rate = learning_rate
         self.alpha = alpha
+        self.max_features = max_features
         self.random_state = random_state
 
     def check_settings(self) -> None:
@@ -88,10 +93,11 @@ class MLP(MultiLabelClassifier):
         check_integer("n_epochs", self.n_epochs)
         check_number("learning_rate", self.learning_rate, 0, 1, strict=True)
         check_number("alpha", self.alpha, 0, 1e6)
+        check_integer("max_features", self.max_features)
         check_seed(self.random_state)
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
-        epochs = 3, 5, 8, 13, 20, 32, 50
+        epochs = 3, 6, 12, 24, 48
         return [[{"alpha": alpha, "n_epochs": n} for n in epochs] for alpha in (0.01, 0.2)]
 
     def predict_proba(self, X: Any) -> Floats:
@@ -121,7 +127,7 @@ class MLP(MultiLabelClassifier):
         self._train(self._network(X, Y), Scaler(X), X, Y, self.n_epochs)
 
     def _network(self, X: Features, Y: Labels) -> MLPClassifier:
-        n_weights = self.n_hidden * (X.shape[1] + Y.shape[1])
+        n_weights = self.n_hidden * (min(X.shape[1], self.max_features) + Y.shape[1])
         require_memory(
             40 * (n_weights + X.size) + 32 * Y.size + 16 * _MOST_BATCH * self.n_hidden,
             f"MLP with {n_weights:,} weights",
@@ -138,8 +144,12 @@ class MLP(MultiLabelClassifier):
     def _train(
         self, network: MLPClassifier, scaler: Scaler, X: Features, Y: Labels, n_epochs: int
     ) -> None:
+        filled = np.ravel((X != 0).sum(axis=0))
+        n_read = np.clip(np.count_nonzero(filled), 1, self.max_features)
+        self._columns = np.sort(np.argsort(-filled, kind="stable")[:n_read])
+        rows = _STRETCH * scaler(X)[:, self._columns]
         # scikit-learn takes a single column for classes, not labels.
-        rows, targets = _STRETCH * scaler(X), Y if Y.shape[1] > 1 else Y.repeat(2, axis=1)
+        targets = Y if Y.shape[1] > 1 else Y.repeat(2, axis=1)
         for _ in range(n_epochs):
             check_deadline()
             network.partial_fit(rows, targets, classes=np.arange(targets.shape[1]))
@@ -151,5 +161,6 @@ class MLP(MultiLabelClassifier):
 
     def _scores(self, X: Features) -> Floats:
         (inner, inner_biases), (outer, outer_biases) = self.layers_
-        hidden = np.maximum(_STRETCH * self._scaler(X).astype(float) @ inner + inner_biases, 0)
+        rows = _STRETCH * self._scaler(X)[:, self._columns].astype(float)
+        hidden = np.maximum(rows @ inner + inner_biases, 0)
         return (hidden @ outer + outer_biases)[:, : self.n_labels_]

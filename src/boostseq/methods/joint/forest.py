@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Labels
-from boostseq.methods.budget import check_deadline
+from boostseq.methods.budget import check_deadline, must_wrap_up
 from boostseq.methods.label_sets import distinct_sets
 from boostseq.trees.extra.growth import Rows, add_votes, grow_tree
 
@@ -13,6 +13,8 @@ _DENSE_SHARE = 0.1
 # A column that varies by less than this share of its size, such as a timestamp, is shifted to
 # zero first: float32 would round its differences away.
 _NARROW = 1e-3
+# A budget leaves a forest at least this many trees.
+_FEWEST_TREES = 40
 
 
 def forest_bytes(n_trees: int, n_rows: int, rows_per_tree: int) -> int:
@@ -67,8 +69,10 @@ class SetForest:
         data = dense, Rows.of(cells), d, Rows.of(sparse.csr_array(Y)), Y.shape[1], set_of_row
         self._trees: list[list[Array]] = []
         self._left_out: list[Array] = []
-        for _ in range(n_trees):
+        for n_grown in range(n_trees):
             check_deadline()
+            if n_grown >= _FEWEST_TREES and must_wrap_up():
+                break
             drawn = random.choice(n, max(1, int(row_share * n)), replace=breiman, shuffle=False)
             rows, used = np.sort(drawn).astype(np.uint32), np.zeros(n, bool)
             used[rows] = True

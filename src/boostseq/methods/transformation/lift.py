@@ -98,7 +98,7 @@ class LIFT(MultiLabelClassifier):
         check_seed(self.random_state)
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
-        return [[{"C": C} for C in (0.1, 0.3, 1.0, 3.0, 10.0)]]
+        return [[{"C": C} for C in (0.1, 1.0, 10.0)]]
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each label's probability, n x m."""
