@@ -127,7 +127,8 @@ def test_a_clustering_tree_cuts_where_scikit_learn_does(seed, is_dense):
     dense = table.T.copy() if is_dense else np.empty((0, 0), np.float32)
     cells, labels = Rows.of(sparse.csr_array(table)), Rows.of(sparse.csr_array(Y))
     sets = (Y @ 2 ** np.arange(5)).astype(np.int32)
-    columns, thresholds, *_ = grow_tree(dense, cells, 6, labels, 5, sets, rows, 6, 2, True, random)
+    data = dense, cells, Rows.of(sparse.csr_array(table.T)), labels, 5, sets
+    columns, thresholds, *_ = grow_tree(*data, rows, 6, 2, True, 240, random)
     assert (columns[0], thresholds[0]) == pytest.approx((peer.feature[0], peer.threshold[0]))
 
 
@@ -147,3 +148,17 @@ def test_memory_is_guarded_also_in_a_search(monkeypatch, name):
         clone(model).fit(X, Y)
     for outcome in model.fit_variants(X, Y, [{}, {}]) if hasattr(model, "fit_variants") else []:
         assert isinstance(outcome, MemoryLimitError)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_sparse_tree_is_the_dense_one_at_every_depth(seed):
+    random = np.random.default_rng(seed)
+    table = (random.normal(size=(240, 1)) * (random.random((240, 1)) < 0.4)).astype(np.float32)
+    rows, sets = np.sort(random.integers(240, size=240)), (Y @ 2 ** np.arange(5)).astype(np.int32)
+    data = *(Rows.of(sparse.csr_array(each)) for each in (table, table.T, Y)), 5, sets
+    dense, stored = (
+        grow_tree(copy, *data, rows.astype(np.uint32), 1, 2, True, 240, random)
+        for copy in (table.T.copy(), np.empty((0, 0), np.float32))
+    )
+    assert len(dense[0]) > 40
+    assert all(map(np.array_equal, dense, stored))

@@ -1,5 +1,7 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006) whose leaves vote for label sets."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -41,6 +43,16 @@ class UnitRange:
         return cells
 
 
+def tree_inputs(cells: sparse.csr_array, Y: Labels, set_of_row: Array) -> tuple[Any, ...]:
+    """Return the first arguments of `grow_tree`, which all trees of a forest share."""
+    n, d = cells.shape
+    is_dense = cells.nnz >= _DENSE_SHARE * n * d
+    dense = cells.T.toarray(order="C") if is_dense else np.empty((0, 0), np.float32)
+    by_column = sparse.csr_array((d, n)) if is_dense else cells.T.tocsr()
+    labels = Rows.of(sparse.csr_array(Y))
+    return dense, Rows.of(cells), Rows.of(by_column), labels, Y.shape[1], set_of_row
+
+
 class SetForest:
     """A forest on `cells`, the output of a `UnitRange`.
 
@@ -63,10 +75,7 @@ class SetForest:
     ) -> None:
         self.sets, set_of_row = distinct_sets(Y)
         set_of_row = set_of_row.astype(np.int32)
-        n, d = cells.shape
-        is_dense = cells.nnz >= _DENSE_SHARE * n * d
-        dense = cells.T.toarray(order="C") if is_dense else np.empty((0, 0), np.float32)
-        data = dense, Rows.of(cells), d, Rows.of(sparse.csr_array(Y)), Y.shape[1], set_of_row
+        n, data = len(Y), tree_inputs(cells, Y, set_of_row)
         self._trees: list[list[Array]] = []
         self._left_out: list[Array] = []
         for n_grown in range(n_trees):
@@ -76,7 +85,7 @@ class SetForest:
             drawn = random.choice(n, max(1, int(row_share * n)), replace=breiman, shuffle=False)
             rows, used = np.sort(drawn).astype(np.uint32), np.zeros(n, bool)
             used[rows] = True
-            nodes = grow_tree(*data, rows, int(max_features), int(min_split), breiman, random)
+            nodes = grow_tree(*data, rows, int(max_features), int(min_split), breiman, n, random)
             self._trees.append([*(part.copy() for part in nodes), set_of_row[rows]])
             self._left_out.append(~used)
 

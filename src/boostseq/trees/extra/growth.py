@@ -12,6 +12,8 @@ from boostseq.arrays import Array
 from boostseq.kernels.compilation import kernel
 
 _LEAF = -1
+# Listing a non-zero by column takes about as long as passing over this many in a column.
+_LISTING_COST = 3
 
 
 class Rows(NamedTuple):
@@ -140,11 +142,25 @@ def _list_by_column(
     return n_present
 
 
+@kernel(inline="always")
+def _list_column(by_column: Rows, column: int, copies: Array, listed: Rows) -> int:
+    """Put a column's non-zeros in `listed`, each as often as `copies` has its row; count them."""
+    count = 0
+    for position in range(by_column.starts[column], by_column.starts[column + 1]):
+        row, value = by_column.columns[position], by_column.values[position]
+        listed.columns[count], listed.values[count] = row, value
+        count += copies[row] > 0
+        for _ in range(1, copies[row]):
+            listed.columns[count], listed.values[count] = row, value
+            count += 1
+    return count
+
+
 @kernel
 def grow_tree(
     dense: Array,
     cells: Rows,
-    n_columns: int,
+    by_column: Rows,
     labels: Rows,
     n_labels: int,
     set_of_row: Array,
@@ -152,49 +168,69 @@ def grow_tree(
     n_tried: int,
     min_split: int,
     best_cuts: bool,
+    most_scored: int,
     random: Any,
 ) -> tuple[Array, Array, Array, Array]:
     """Return each node's column, threshold and link, and the leaves' bounds in reordered `rows`.
 
     The link of a split is its lower child, which the upper one follows; of a leaf, its number.
-    `dense` is `cells` as columns by rows, or is empty, and then only non-zeros are visited.
+    `dense` is `cells` as columns by rows, or is empty, and then only non-zeros are visited: a
+    large node picks its rows out of the columns `by_column`, and a small one lists its own cells.
+    With `dense`, a node judges its splits on no more than its first `most_scored` rows.
     """
     n, is_sparse = len(rows), len(dense) == 0
+    n_all, n_columns = len(set_of_row), len(by_column.starts) - 1
+    copies, of_row = np.zeros(n_all, np.int32), np.zeros(n_all, np.float32)
+    listing_cost = _LISTING_COST * len(cells.values) / n_all
     column_of, links = np.empty(2 * n, np.int32), np.empty(2 * n, np.int32)
     thresholds, bounds = np.zeros(2 * n, np.float32), np.zeros(n + 1, np.int32)
     totals, counts = np.empty(n_labels, np.int32), np.empty(n_labels, np.int32)
     lower, upper = np.empty(n, np.uint32), np.empty(n, np.uint32)
     # A row can be there more than once.
-    room = np.int64(n)
+    room = np.int64(n + 1)
     for row in rows[: n if is_sparse else 0]:
         room += np.int64(cells.starts[row + 1] - cells.starts[row])
     listed = Rows(cells.starts, np.empty(room, np.uint32), np.empty(room, np.float32))
     begins, ends = np.zeros(n_columns, np.uint32), np.zeros(n_columns, np.uint32)
     order = np.arange(n_columns + 1).astype(np.uint32)
-    pending = [(0, 0, n)]
+    all_columns = order.copy()
+    # The last entry is what picking rows out of columns is expected to cost.
+    pending = [(0, 0, n, 0.0)]
     n_nodes, n_leaves = 1, 0
     while pending:
-        node, start, stop = pending.pop()
-        members, size = rows[start:stop], stop - start
+        node, start, stop, picking_cost = pending.pop()
+        members = rows[start:stop]
+        size = len(members) if is_sparse else min(len(members), most_scored)
+        is_listed = is_sparse and picking_cost > listing_cost * size
+        is_picked = is_sparse and not is_listed
         totals[:] = 0
         total_squares, is_mixed = 0, False
         for row in members:
-            is_mixed |= set_of_row[row] != set_of_row[members[0]]
+            if set_of_row[row] != set_of_row[members[0]]:
+                is_mixed = True
+                break
+        for row in members[:size]:
+            copies[row] += is_picked
             for position in range(labels.starts[row], labels.starts[row + 1]):
                 total_squares += 2 * totals[labels.columns[position]] + 1
                 totals[labels.columns[position]] += 1
         n_present = n_columns if is_mixed and size >= min_split else 0
-        if is_sparse and n_present:
+        if is_listed and n_present:
             n_present = _list_by_column(cells, members, order, begins, ends, listed)
+        pool, picking_cost = (order, np.inf) if is_listed else (all_columns, 0.0)
 
         best_score, best_column, best_threshold = -1.0, _LEAF, np.float32(0)
         # Any split of two rows is as good as another. Constant columns are not counted.
         wanted = n_tried if size > 2 else 1
         for drawn in range(n_present):
             pick = drawn + int(random.random() * (n_present - drawn))
-            column = order[pick]
-            order[pick], order[drawn] = order[drawn], column
-            if is_sparse:
+            column = pool[pick]
+            pool[pick], pool[drawn] = pool[drawn], column
+            if is_picked:
+                owners, first = listed.columns, np.int64(0)
+                last = np.int64(_list_column(by_column, column, copies, listed))
+                picking_cost += 8.0 + by_column.starts[column + 1] - by_column.starts[column]
+            elif is_listed:
                 owners, first = listed.columns, np.int64(begins[column])
                 last = np.int64(ends[column])
             else:
@@ -226,8 +262,10 @@ def grow_tree(
             wanted -= 1
             if wanted == 0:
                 break
-        for column in order[: n_present if is_sparse else 0]:
+        for column in order[: n_present if is_listed else 0]:
             ends[column] = 0
+        for row in members[: size if is_picked else 0]:
+            copies[row] = 0
 
         column_of[node], thresholds[node] = best_column, best_threshold
         if best_column == _LEAF:
@@ -235,17 +273,24 @@ def grow_tree(
             n_leaves += 1
             bounds[n_leaves] = stop
             continue
-        n_lower, n_upper = 0, 0
+        n_lower, n_upper, size = 0, 0, len(members)
+        span = by_column.starts[best_column], by_column.starts[best_column + is_picked]
+        for position in range(*span):
+            of_row[by_column.columns[position]] = by_column.values[position]
+        column_values = of_row if is_sparse else dense[best_column]
         for row in members:
             lower[n_lower] = upper[n_upper] = row
-            value = _cell(cells, row, best_column) if is_sparse else dense[best_column, row]
+            value = _cell(cells, row, best_column) if is_listed else column_values[row]
             n_upper += value > best_threshold
             n_lower += value <= best_threshold
+        for position in range(*span):
+            of_row[by_column.columns[position]] = 0
         for i in range(size):
             members[i] = lower[i] if i < n_lower else upper[i - n_lower]
         links[node] = n_nodes
-        pending.append((n_nodes + 1, start + n_lower, stop))
-        pending.append((n_nodes, start, start + n_lower))
+        # Fewer rows leave more columns constant, so more are drawn.
+        pending.append((n_nodes + 1, start + n_lower, stop, picking_cost * (size / n_upper) ** 0.5))
+        pending.append((n_nodes, start, start + n_lower, picking_cost * (size / n_lower) ** 0.5))
         n_nodes += 2
     return column_of[:n_nodes], thresholds[:n_nodes], links[:n_nodes], bounds[: n_leaves + 1]
 
