@@ -60,6 +60,7 @@ WRITERS = {
         path, index=False, sep=";", decimal=",", encoding="cp1252"
     ),
     "wide.txt": lambda path: NEW.to_csv(path, index=False, encoding="utf-16"),
+    "new.jsonl": lambda path: NEW.astype({"day": str}).to_json(path, orient="records", lines=True),
     "new.parquet": lambda path: NEW.to_parquet(path, index=False),
 }
 

@@ -54,6 +54,16 @@ def test_thresholds_by_label_pay_and_keep_a_precision_on_new_rows():
     assert_allclose(precision, 0.9, atol=0.05)
 
 
+def test_the_shared_threshold_follows_scores_that_grow_with_a_labels_frequency():
+    random, shares = np.random.default_rng(0), np.geomspace(0.02, 0.4, 8)
+    Y = (random.random((1500, 8)) < shares).astype(np.int8)
+    scores = Y + 0.2 * random.normal(size=Y.shape) + 0.2 * np.log(shares)
+    cut = choose_thresholds(scores, Y, "micro_f1")
+    assert np.corrcoef(cut.threshold, np.log(shares))[0, 1] > 0.99
+    best_flat = max(f1_score(Y, scores > t, average="micro") for t in np.linspace(-0.2, 0.4, 7))
+    assert f1_score(Y, cut.apply(scores)[0], average="micro") > best_flat
+
+
 def test_at_least_one_adds_only_the_nearest_miss():
     scores = np.array([[0.9, 0.1], [2, 1], [0, 0.6]])
     predicted, margins = Cut([2.0, 0.5], True).apply(scores)

@@ -5,6 +5,7 @@ The formats that are not named here have to be read whole, within the usual limi
 
 import codecs
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from pathlib import Path
 from xopen import xopen
 
 from boostseq.data.columns import matching
-from boostseq.data.formats import stated_format
+from boostseq.data.formats import is_archive, stated_format
 from boostseq.data.formats.contents import Contents
 from boostseq.data.limits import Limits
 from boostseq.data.names import excerpt
@@ -24,7 +25,8 @@ from boostseq.errors import InputError
 
 PIECE_BYTES = 1 << 20
 _PIECE_CELLS, _PIECE_ROWS = 200_000, 5000
-_ONE_ROW_A_LINE = (".jsonl", ".ndjson", ".libsvm", ".svm", ".svmlight")
+# Two objects, of which the first fills its line.
+_JSON_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*+\{[^\n]*\}\s*\n\s*\{")
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
@@ -122,13 +124,14 @@ def tables_of(path: Path, options: LoadOptions, features: Sequence[Column]) -> I
     # What is not held in memory needs no limit.
     endless = dict.fromkeys(("max_bytes", "max_rows", "max_cells"), 2**62)
     file = _OnDisk(path, start, options, replace(Limits.resolve(options.limits), **endless))
-    kind = stated_format(path, start, options.format) if len(start) == PIECE_BYTES else "small"
+    is_large = len(start) == PIECE_BYTES and not is_archive(path)
+    kind = stated_format(path, start, options.format) if is_large else "whole"
     is_text = b"\0" not in start or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if kind == "csv" or (kind is None and is_text and file.format == "csv"):
+    if (kind := kind or (file.format if is_text else None)) == "csv":
         return _delimited(file, features)
     if kind == "parquet" and path.suffix.lower() not in (".gz", ".bz2", ".xz"):
         pieces = _parquet_pieces(path, options)
-    elif kind != "small" and any(suffix.lower() in _ONE_ROW_A_LINE for suffix in path.suffixes):
+    elif kind in ("libsvm", "fasttext") or (kind == "json" and _JSON_LINES.match(start)):
         pieces = _line_pieces(file)
     else:
         pieces = iter([Contents.read(path, options)])

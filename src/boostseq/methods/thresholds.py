@@ -1,5 +1,6 @@
 """Thresholds on a method's scores: one for all labels, or one each, drawn towards the shared."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from boostseq.methods.validation import given_labels
 
 # With this many positive rows, a label's threshold lies half way from the shared one to its own.
 HALF_WAY_ROWS = 10
+# A penalty holds back the scores of rare labels most. Tilts are in standard deviations of a score.
+_TILTS, _RAREST = (0, 0.1, 0.2), 0.001
 
 
 def _own_threshold(scores: Floats, truth: Array, precision: float | None) -> float:
@@ -42,6 +45,16 @@ def gain(measure: Any, Y: Labels, *outputs: Array) -> float:
     )
 
 
+def _shared_rules(scores: Floats, Y: Labels) -> Iterator[Cut]:
+    """One threshold for all labels, which may rise with the logarithm of a label's frequency."""
+    frequencies = np.log(Y.mean(axis=0) + _RAREST)
+    spread = scores[np.isfinite(scores)].std()
+    for tilt in _TILTS:
+        offsets = tilt * spread * (frequencies - frequencies.mean())
+        for cut in shared_cuts(scores - offsets, Y):
+            yield cut._replace(threshold=(cut.threshold + offsets).tolist())
+
+
 def choose_thresholds(
     scores: Floats, Y: Labels, measure: Any, precision: float | None = None
 ) -> Cut:
@@ -50,7 +63,7 @@ def choose_thresholds(
         shared = Cut(_own_threshold(scores.ravel(), Y.ravel(), precision), False)
     else:
         aim = measure if measures.lookup(measure).kind in ("set", "custom") else "micro_f1"
-        shared = max(shared_cuts(scores, Y), key=lambda cut: gain(aim, Y, *cut.apply(scores)))
+        shared = max(_shared_rules(scores, Y), key=lambda cut: gain(aim, Y, *cut.apply(scores)))
     values = np.full(Y.shape[1], shared.threshold)
     if precision is not None or measure == "macro_f1":
         own = [_own_threshold(*label, precision) for label in zip(scores.T, Y.T, strict=True)]
@@ -70,7 +83,8 @@ class Thresholded(MultiLabelClassifier):
 
     A label with n positive validation rows gets shared + n / (n + 10) * (own - shared). `shared`
     is the best threshold for all labels together and `own` the best for that label alone, so a
-    rare label, whose own threshold is mostly noise, stays near the shared one.
+    rare label, whose own threshold is mostly noise, stays near the shared one. If validation
+    prefers it, `shared` is a little lower for rarer labels, by one rule for all.
 
     Parameters
     ----------
