@@ -6,8 +6,16 @@ from typing import Any
 
 import yaml
 
+from boostseq.arena import stored
 from boostseq.errors import InputError, unknown_name
 from boostseq.experiment.bundle import bundled_studies
+
+# The measures that each search aims at, and that decide the overall order.
+HEADLINE_MEASURES = ("hamming_loss", "subset_accuracy", "example_f1", "macro_f1")
+# `joint` was developed on these, so they flatter it.
+DEVELOPMENT_SETS = frozenset(
+    ["scene", "yeast", "emotions", "mediamill", "tmc2007", "birds", "medical", "flags", "bibtex", "corel5k"]
+)
 
 
 @cache
@@ -42,16 +50,28 @@ def baseline_settings(name: str) -> dict[str, Any]:
     return _arena()["settings"][name]
 
 
+def common_settings() -> dict[str, Any]:
+    """Return the search that every method gets."""
+    first = baseline_settings(baseline_names()[0])
+    return {key: first[key] for key in ("per_measure", "tune")}
+
+
 def budget(dataset: str) -> float:
     """Return the CPU seconds of one fit, search included, on the standard machine."""
     return _entries()[dataset]["budget"]
+
+
+def _shipped_folds(dataset: str) -> dict[str, str]:
+    """A seed alone may give other folds under another release of numpy."""
+    path = stored.folds_path(dataset)
+    return {"fold_file": str(path)} if path.is_file() else {}
 
 
 def make_study(
     datasets: Iterable[str], settings: Mapping[str, Mapping[str, Any]], factor: float
 ) -> dict[str, Any]:
     """Return the study of the methods in `settings`, with every budget times `factor`."""
-    entries = [_entries()[name] for name in datasets]
+    entries = [_entries()[name] | _shipped_folds(name) for name in datasets]
     times = ("budget", "time_limit")
     return {key: value for key, value in _arena().items() if key != "name"} | {
         "datasets": [e | {key: round(e[key] * factor, 2) for key in times} for e in entries],

@@ -2,8 +2,11 @@
 
 import math
 import statistics
+from contextlib import suppress
 
 from boostseq.clock import work_seconds
+from boostseq.experiment.jobs.machine import cpu_model
+from boostseq.experiment.layout import STORE, file_stem, read_json, write_json
 
 # The reference fit's time on the standard machine, for which budgets and times are stated.
 STANDARD_SECONDS = 0.135
@@ -34,3 +37,20 @@ def reference_seconds() -> float:
 def budget_factor(reference: float) -> float:
     """Return what budgets are multiplied by where the reference fit takes `reference` seconds."""
     return _STEP ** round(math.log(reference / STANDARD_SECONDS, _STEP))
+
+
+def remembered_reference() -> float:
+    """Return `reference_seconds` as first measured in this folder on this kind of CPU.
+
+    A second measurement could change the budgets, and a resumed study would then start afresh.
+    """
+    path = STORE / "reference" / f"{file_stem(cpu_model())}.json"
+    with suppress(OSError, TypeError, ValueError):
+        if 0 < (seconds := float(read_json(path))) < math.inf:
+            return seconds
+    write_json(path, seconds := reference_seconds())
+    return seconds
+
+
+if __name__ == "__main__":
+    print(reference_seconds())

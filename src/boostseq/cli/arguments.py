@@ -3,6 +3,7 @@
 import argparse
 import csv
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -196,15 +197,37 @@ def _archive(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.zip")
 
 
-def _add_arena_choice(command: argparse.ArgumentParser) -> None:
+def _add_arena_choice(command: argparse.ArgumentParser, suite: str) -> None:
     add = command.add_argument
-    add("--suite", choices=["quick", "full"], help="the twenty smaller data sets, or all forty")
+    add("--suite", choices=["quick", "full"], help=f"20 data sets or all 40; default: {suite}")
     add("--datasets", **_NAMES, help="only these data sets")
     add("-j", "--jobs", type=_at_least(1), metavar="N", help="default: all cores")
 
 
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 1e-4 <= float(text) <= 1e3:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is no number of seconds from 0.0001 to 1000")
+
+
+def _arena(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("method", nargs="?", metavar="METHOD", help="such as my_file.MyMethod, or br")
+    _add_arena_choice(command, "quick")
+    add("--name", help="write to results/NAME; default: arena, or arena_METHOD")
+    add("--tune", metavar="YAML", help="its search, such as '{grid: {k: [5, 10]}}'")
+    add("--study", type=Path, metavar="FILE", help="take METHOD as this study defines it")
+    add("--profile", metavar="NAME", help="Snakemake's, such as slurm")
+    add("--reference-seconds", type=_seconds, metavar="S", help="the speed of a cluster's nodes")
+    add("--show", metavar="BASELINE", help="without METHOD, show this baseline's record")
+    add("--report", action="store_true", help="without METHOD, also write figures and tables")
+    add("--verify", action="store_true", help="retrain stored results, and compare")
+    add("--methods", **_NAMES, help="with --verify, the baselines to retrain")
+
+
 def _baselines(command: argparse.ArgumentParser) -> None:
-    _add_arena_choice(command)
+    _add_arena_choice(command, "full")
     add = command.add_argument
     add("--methods", **_NAMES, help="only these baselines")
     add("--skip", **_NAMES, help="not these baselines")
@@ -232,6 +255,7 @@ def make_parser() -> argparse.ArgumentParser:
     _folds(command("folds", "Write each row's fold in a study as CSV."))
     _debug(command("debug", "Run one fold of a study in the foreground, and store nothing."))
     _archive(command("archive", "Write a finished study to one zip, without its data."))
+    _arena(command("arena", "Rank a method among stored, tuned baselines, training only it."))
     _baselines(command("baselines", "Train the arena's baselines, and store them in the package."))
     _methods(command("methods", "List the methods, or explain one."))
     command("datasets", "List the data sets that load by name.")

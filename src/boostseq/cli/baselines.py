@@ -6,9 +6,8 @@ from pathlib import Path
 
 from boostseq.arena import rules, speed, stored
 from boostseq.arena.export import read_study_results, ship
-from boostseq.cli.workflow import run_snakemake, snakemake_command
+from boostseq.cli.arena_training import STUDY_FILE, train
 from boostseq.experiment.bundle import require_posix
-from boostseq.experiment.layout import write_json
 from boostseq.experiment.planning.plan import plan_datasets
 from boostseq.experiment.study import read_study
 
@@ -17,22 +16,17 @@ _NAME = "arena_baselines"
 
 def _train(dataset: str, methods: list[str], jobs: int | None) -> list[str]:
     """Train and ship `methods`. Return those that failed, which is a fault to mend and no gap."""
-    folder, reference = Path("results", _NAME), speed.reference_seconds()
+    reference = speed.reference_seconds()
     settings = {name: rules.baseline_settings(name) for name in methods}
-    path = folder / f"{_NAME}.yaml"
-    write_json(path, rules.make_study([dataset], settings, speed.budget_factor(reference)))
-    (folder / "provenance.json").unlink(missing_ok=True)
-    # Snakemake's lock would outlast a killed run. Files appear whole without it.
-    flags = ["aggregate", "--keep-going", "--nolock", "--cores", str(jobs or "all")]
-    run_snakemake(snakemake_command(path, flags))
-    if not (folder / "provenance.json").is_file():
+    study = rules.make_study([dataset], settings, speed.budget_factor(reference))
+    if not (folder := train(_NAME, study, jobs)):
         return methods
     results = read_study_results(folder, round((reference + speed.reference_seconds()) / 2, 4))[
         dataset
     ]
     failed = [m for m, entry in results["methods"].items() if entry.get("gap", [""])[0] == "failed"]
     results["methods"] = {m: entry for m, entry in results["methods"].items() if m not in failed}
-    ship(dataset, results, Path(plan_datasets(read_study(path))[0].files.folds))
+    ship(dataset, results, Path(plan_datasets(read_study(folder / STUDY_FILE))[0].files.folds))
     entries = results["methods"].values()
     seconds = sum(
         sum(filter(None, e["measures"]["fit_seconds"])) for e in entries if "measures" in e

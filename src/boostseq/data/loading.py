@@ -89,7 +89,7 @@ def _encode(parts: list[Table], roles: Roles, options: LoadOptions) -> Dataset:
         Y, label_names = label_matrix(tables, roles.labels, limits), roles.labels
     else:
         Y, label_names = tag_matrix(tables, roles.labels[0], options.tag_separator, limits, notes)
-    splitting = {}
+    splitting: dict[str, Any] = {}
     if roles.splitting_column is not None and options.splitting_option:
         splitting = splitting_array(tables, roles.splitting_column, options.splitting_option)
     ids = None

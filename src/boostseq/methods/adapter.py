@@ -38,6 +38,14 @@ class Adapted(MultiLabelClassifier):
         has_search = hasattr(self.estimator, "default_search")
         return self.estimator.default_search(X, Y) if has_search else []
 
+    @property
+    def losses(self) -> tuple[str, ...]:
+        """Those that the estimator's own `predict_for` serves, if it lists them."""
+        return tuple(self.estimator.losses)
+
+    def predict_for(self, X: Any, loss: str) -> Labels:
+        return self.estimator_.predict_for(self._check_new_rows(X), loss)
+
     @available_if(
         lambda self: hasattr(getattr(self, "estimator_", self.estimator), "predict_proba")
     )

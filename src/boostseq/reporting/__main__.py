@@ -4,8 +4,12 @@ import argparse
 import gc
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from boostseq.errors import InputError
+
+if TYPE_CHECKING:
+    from boostseq.reporting.results import Results
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -20,16 +24,18 @@ def main(arguments: list[str] | None = None) -> None:
     if asked.only is not None and asked.output != "figures":
         parser.error("--only goes with `figures`.")
     try:
-        _write(asked.output, asked.results_folder, asked.figures_folder, asked.only)
+        from boostseq.reporting.results import read_results
+
+        folders = asked.results_folder, asked.figures_folder
+        write_outputs(asked.output, read_results(asked.results_folder), *folders, asked.only)
     except InputError as error:
         sys.exit(str(error))
 
 
-def _write(output: str, folder: Path, figures_folder: Path, only: str | None) -> None:
+def write_outputs(
+    output: str, results: "Results", folder: Path, figures_folder: Path, only: str | None = None
+) -> None:
     # Each output imports its own libraries only.
-    from boostseq.reporting.results import read_results
-
-    results = read_results(folder)
     if output in ("tables", "all"):
         from boostseq.reporting.tables.catalogue import write_tables
 

@@ -4,20 +4,16 @@ from base64 import b64encode
 from pathlib import Path
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boostseq.files import atomic_path
 from boostseq.reporting.figures.catalogue import study_figures
 from boostseq.reporting.figures.fonts import fonts_for
 from boostseq.reporting.figures.style import StudyFigure, save
 from boostseq.reporting.findings import data_warnings, findings
-from boostseq.reporting.names import counted
+from boostseq.reporting.html import page_environment
 from boostseq.reporting.results import Results
 from boostseq.reporting.tables.catalogue import study_tables
 from boostseq.reporting.tables.comparisons import limits_across_datasets
-
-# Longer tables are cut on the page, and whole in tables/.
-MOST_ROWS = 500
 
 
 def _yaml_text(value: object) -> str:
@@ -33,14 +29,8 @@ def write_report(results: Results, folder: Path, figures_folder: Path) -> None:
             save(figure.draw, figures_folder, figure.name, results.names)
         return "data:image/png;base64," + b64encode(path.read_bytes()).decode()
 
-    environment = Environment(
-        loader=PackageLoader("boostseq.reporting"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(embedded=embedded, counted=counted, most_rows=MOST_ROWS)
+    environment = page_environment()
+    environment.globals.update(embedded=embedded)
     environment.filters["yaml"] = _yaml_text
     page = environment.get_template("report.html").render(
         results=results,

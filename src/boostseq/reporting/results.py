@@ -205,6 +205,9 @@ class Results:
         rows = [self.fold_values(measure, name).std().to_numpy() for name in self.dataset_names]
         return pd.DataFrame(rows, self.dataset_names, self.methods, float)
 
+    def was_tried(self, dataset: str, method: str) -> bool:
+        return (dataset, method) in self._tried
+
     def is_gap(self, dataset: str, method: str) -> bool:
         return (dataset, method) in self._statuses
 

@@ -77,9 +77,7 @@ def with_labels(files: list[Contents], label_file: Contents) -> list[Contents]:
             f"{labels.path} has {labels.n_rows} rows and {files[-1].path} has {tables[-1].n_rows}. "
             "To join them, give both the same column of identifiers."
         )
-    skipped = set(
-        match_columns(labels, [*options.ignore_columns, *[key] * (key is not None)]).values()
-    )
+    skipped = set(match_columns(labels, [*options.ignore_columns, *filter(None, [key])]).values())
     kept = [c for c in labels.columns if c.name not in skipped]
     if not kept:
         raise InputError(f"{labels.path}: there is no column of labels in it.")

@@ -99,7 +99,7 @@ def _matrix(file: Contents, columns: list[Floats]) -> Floats | csc_array:
     n_rows, counts = len(columns[0]), [np.count_nonzero(cells) for cells in columns]
     is_sparse = sum(counts) < _SPARSE_BELOW * n_rows * len(columns)
     n_stored = sum(counts) if is_sparse else n_rows * len(columns)
-    file.limits.check("max_cells", n_stored, file.path, "values")
+    file.limits.check("max_cells", int(n_stored), file.path, "values")
     if not is_sparse:
         return np.array(columns).T
     rows = [np.flatnonzero(cells) for cells in columns]

@@ -81,9 +81,9 @@ class _Child:
         if is_tuned(task.recipe.model) and task.recipe.model.get("budget"):
             if task.code not in self.checked:
                 brief = replace(task.recipe, model=task.recipe.model | {"budget": _WARM_UP_BUDGET})
-                few = Fold(*(rows[:: len(rows) // _WARM_UP_ROWS + 1] for rows in folds[fold]))
+                train, test = (rows[:: len(rows) // _WARM_UP_ROWS + 1] for rows in folds[fold])
                 with suppress(Exception):  # Only the real fit says whether the method works.
-                    attempt(limit and limit + _IMPORT_SECONDS, brief, few)
+                    attempt(limit and limit + _IMPORT_SECONDS, brief, Fold(train, test))
         elif kind not in self.warm:
             self.warm.add(kind)
             modules, had_numba = len(sys.modules), "numba" in sys.modules

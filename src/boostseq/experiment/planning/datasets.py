@@ -54,6 +54,7 @@ class PlannedData:
     stamps: dict[str, str] = field(default_factory=dict)
     n_folds: int = 0
     archived: DataFiles | None = None
+    fold_file: Path | None = None
 
     @property
     def raw_files(self) -> list[str]:
@@ -62,11 +63,15 @@ class PlannedData:
     @cached_property
     def splitting(self) -> dict[str, Any]:
         """The arguments of `make_folds` that matter under this protocol."""
+        if self.fold_file:
+            return {"fold_file": str(self.fold_file)}
         return self.entry.model_dump(include={"protocol", *PROTOCOLS[self.entry.protocol].keys})
 
     @cached_property
     def fold_key(self) -> str:
         """Identifies the rows of each fold. More repeats only add folds, so they are no part."""
+        if self.fold_file:
+            return digest(self.data_key, file_checksum(self.fold_file))
         return digest(self.data_key, self.splitting | {"repeats": None}, _folds_code())
 
     @cached_property
@@ -161,6 +166,12 @@ def _own_file(entry: DatasetEntry, folder: Path) -> PlannedData:
 def plan_data(entry: DatasetEntry, folder: Path, memos: Memos) -> PlannedData:
     """Check `entry`, whose paths count from `folder`."""
     data = _catalogue_set(entry) if entry.path in CATALOGUE else _own_file(entry, folder)
+    if entry.fold_file:
+        from boostseq.data.folds import open_folds
+
+        if not (path := folder / Path(entry.fold_file).expanduser()).is_file():
+            raise InputError(f"There is no file {path}. Paths count from the study file's folder.")
+        return replace(data, fold_file=path, n_folds=len(open_folds(path)))
     if data.options.keys().isdisjoint(SPLITTING_OPTIONS):
         return replace(data, n_folds=PROTOCOLS[entry.protocol].n_folds(data.splitting))
     # Only the column can tell how many folds there are, and whether it allows them.

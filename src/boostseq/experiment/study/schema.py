@@ -127,6 +127,7 @@ class DatasetEntry(Splitting):
     name: Name
     path: Name
     methods: Names | None = None
+    fold_file: Name | None = None
     budget: float | None = Field(None, gt=0, le=1e8)
     time_limit: float | None = Field(None, gt=0, le=1e8)
 

@@ -49,6 +49,7 @@ KINDS = [
     Kind("measures", "measures.measure_figure", "{measure}", "{measure}", "drawn"),
     Kind("time", "measures.time_figure", "time", "Time"),
     Kind("pareto", "pareto.pareto_figure", "pareto_{measure}", "{measure} against time", "plotted"),
+    Kind("arena", "pareto.rank_figure", "rank_against_time", "Mean rank against time", key="arena"),
     Kind("critical_difference", "critical_difference.find_diagrams"),
     Kind("sweeps", "curves.find_sweep_figures"),
     Kind("sweeps", "spread.find_spread_figures"),

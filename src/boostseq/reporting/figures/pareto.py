@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
+from boostseq.evaluation.measures import Measure
 from boostseq.reporting.figures import sheet, style
 from boostseq.reporting.figures.families import (
     addition_notes,
@@ -20,7 +21,7 @@ from boostseq.reporting.figures.families import (
 )
 from boostseq.reporting.figures.measures import SHORTEST_TIME
 from boostseq.reporting.names import shorten
-from boostseq.reporting.ranks import direction, front_on
+from boostseq.reporting.ranks import ALL_SETS, direction, front_on, pareto_front, ranks_by_scope
 from boostseq.reporting.results import Results
 
 # Where a name may stand: its offset from the point, and the corner of the text that lies there.
@@ -59,17 +60,43 @@ def pareto_figure(results: Results, measure: str) -> Figure:
         axes = sheet.panel(figure, place, title, "" if number % n_columns else y_label)
         front = front_on(results, measure, dataset)
         points = pd.DataFrame({"x": seconds.loc[dataset], "y": means.loc[dataset]})
-        points = points[np.isfinite(points).all(axis=1)]
-        front = [method for method in front if method in points.index]
-        axes.step(*points.loc[front].to_numpy().T, where="post", **_FRONT)
-        for family, own in points.groupby(families):
-            colour, marker, _ = family_look(family)
-            axes.plot(*own.to_numpy().T, color=colour, marker=marker, linestyle="")
-        style.log_x(axes, [*points["x"] / 2, *points["x"] * 2], 5)
-        style.few_ticks(axes.yaxis, 6)
-        axes.margins(y=0.12)
-        _name_points(axes, points, front, method_labels(results))
+        _draw_points(results, axes, points, front)
     return figure
+
+
+def rank_figure(results: Results, _: str) -> Figure:
+    """A panel per headline measure, of the mean rank against the median time over data sets."""
+    measures = results.selection.headline
+    n_rows, n_columns = style.panel_shape(len(measures), 2)
+    legend = family_legend(method_families(results))
+    figure, cells = sheet.sheet(
+        *(style.WIDTH, [2.4] * n_rows, n_columns),
+        left=sheet.TICKS_WIDTH + sheet.LABEL_HEIGHT,
+        between=sheet.TICKS_WIDTH,
+        legend=[*legend, Line2D([], [], label="Pareto front", **_FRONT)],
+        label="Median CPU seconds per fold: search, fit and prediction (log scale)",
+    )
+    seconds = results.means("time").median().clip(lower=SHORTEST_TIME)
+    for number, (measure, place) in enumerate(zip(measures, cells, strict=False)):
+        y_label = "" if number % n_columns else "Mean rank (lower is better)"
+        axes = sheet.panel(figure, place, results.measure(measure).title, y_label)
+        ranks = ranks_by_scope(results, measure)[ALL_SETS].mean()
+        front = pareto_front(seconds, ranks, Measure("Mean rank", False, "custom"))
+        _draw_points(results, axes, pd.DataFrame({"x": seconds, "y": ranks}), front)
+    return figure
+
+
+def _draw_points(results: Results, axes: Axes, points: pd.DataFrame, front: list[str]) -> None:
+    points = points[np.isfinite(points).all(axis=1)]
+    front = [method for method in front if method in points.index]
+    axes.step(*points.loc[front].to_numpy().T, where="post", **_FRONT)
+    for family, own in points.groupby(method_families(results)):
+        colour, marker, _ = family_look(family)
+        axes.plot(*own.to_numpy().T, color=colour, marker=marker, linestyle="")
+    style.log_x(axes, [*points["x"] / 2, *points["x"] * 2], 5)
+    style.few_ticks(axes.yaxis, 6)
+    axes.margins(y=0.12)
+    _name_points(axes, points, front, method_labels(results))
 
 
 def _name_points(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from boostseq.csv_files import write_csv
+from boostseq.reporting.leaderboard.tables import arena_tables
 from boostseq.reporting.ranks import summary
 from boostseq.reporting.results import Results, shared
 from boostseq.reporting.selection import EXPERIMENTS
@@ -17,6 +18,7 @@ def study_tables(results: Results) -> dict[str, list[Table]]:
     tested = comparisons.quality_measures(results)
     sections = {
         "ranking": [measures.ranking_table(results)],
+        "arena": arena_tables(results) if results.study.get("arena") else [],
         "unranked": [measures.unranked_table(results)],
         "datasets": [study.datasets_table(results)],
         "measures": [measures.measure_table(results, name) for name in results.measures],

@@ -1,0 +1,164 @@
+"""The stored baselines and a newcomer together, as the files of one study."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from boostseq.arena import rules, stored
+from boostseq.arena.speed import STANDARD_SECONDS
+from boostseq.arena.stored import Entry, SetResults
+from boostseq.csv_files import write_csv
+from boostseq.data.catalogue import CATALOGUE
+from boostseq.evaluation.measures import MEASURES
+from boostseq.experiment.layout import TABLES, write_json
+from boostseq.experiment.study.variants import EXTERNAL
+
+_PROVENANCE_VERSION = 1
+
+
+def shipped(datasets: list[str]) -> dict[str, SetResults]:
+    """Return the stored results of those `datasets` that have most of their baselines.
+
+    A set with a few would take all other baselines out of the mean ranks.
+    """
+    found = {name: results for name in datasets if (results := stored.read(name))}
+    most = max((len(results["methods"]) for results in found.values()), default=0)
+    return {name: r for name, r in found.items() if 2 * len(r["methods"]) > most}
+
+
+def _rows(entry: Entry) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """Yield (table, row), with times in seconds of the standard machine."""
+    if "gap" in entry:
+        yield "gaps", tuple(entry["gap"])
+        return
+    scale = STANDARD_SECONDS / entry["reference_seconds"]
+    columns: dict[str, list[Any]] = {
+        name: [v and v * scale for v in values] if name.endswith("_seconds") else values
+        for name, values in entry["measures"].items()
+    }
+    columns["cut_short"] = list(map(float, entry["cut_short"]))
+    columns["sampled"] = [float(rows is not None) for rows in entry["rows"]]
+    for name, values in columns.items():
+        yield from (("metrics", (fold, name, value)) for fold, value in enumerate(values))
+    for fold, choice in enumerate(entry["choices"]):
+        yield "notes", (fold, "choice", json.dumps(choice, ensure_ascii=False))
+    yield from (("notes", (0, "warning", text)) for text in entry["warnings"])
+
+
+@dataclass
+class Field:
+    """The results in `sets`, of the data sets that were `asked` for. All face the `control`."""
+
+    name: str
+    asked: list[str]
+    sets: dict[str, SetResults]
+    control: str | None = None
+    # What a baseline is called, where a newcomer has taken its name.
+    _renamed: dict[str, str] = field(default_factory=dict)
+
+    def enter(self, method: str, trained: dict[str, SetResults]) -> None:
+        """Add the newcomer `method`, and make it the control."""
+        self.control, self._renamed = method, {method: f"{method} (stored)"}
+        for dataset, results in self.sets.items():
+            baselines = {self._renamed.get(m, m): e for m, e in results["methods"].items()}
+            results["methods"] = {method: trained[dataset]["methods"][method]} | baselines
+
+    @property
+    def methods(self) -> dict[str, Entry]:
+        """Each method with one of its entries: the control, then the arena's order."""
+        entries = {m: e for results in self.sets.values() for m, e in results["methods"].items()}
+        order = [self.control, *(self._renamed.get(m, m) for m in rules.baseline_names()), *entries]
+        return {name: entries[name] for name in order if name in entries}
+
+    def absences(self) -> list[str]:
+        """Sentences on what has not been run. That is no gap, and costs no rank."""
+        lines = []
+        if missing := [name for name in self.asked if name not in self.sets]:
+            lines.append(f"No results are stored for {', '.join(missing)}.")
+        for baseline in rules.baseline_names() if self.sets else []:
+            name = self._renamed.get(baseline, baseline)
+            n_sets = sum(name in results["methods"] for results in self.sets.values())
+            if n_sets < len(self.sets):
+                lines.append(
+                    f"{name} has been run on {n_sets or 'none'} of the {len(self.sets)} data sets "
+                    "here, and has a mean rank only where it has been run on all."
+                )
+        return lines
+
+    def _variants(self) -> Iterator[tuple[str, ...]]:
+        originals = {shown: name for name, shown in self._renamed.items()}
+        for name, entry in self.methods.items():
+            given = entry["settings"]
+            unnamed = EXTERNAL if given.keys() == {EXTERNAL} else originals.get(name, name)
+            yield name, given.get("class", given.get("method", unnamed)), "", "", ""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        rows: dict[str, list[Any]] = {table: [] for table in TABLES}
+        rows["variants"] += self._variants()
+        for dataset, results in self.sets.items():
+            rows["datasets"].append({"dataset": dataset, **results["statistics"]})
+            rows["folds"] += [(dataset, n, 0, *sizes) for n, sizes in enumerate(results["folds"])]
+            for method, entry in results["methods"].items():
+                for table, row in _rows(entry):
+                    rows[table].append((dataset, method, *row))
+        return {
+            table: pd.DataFrame(rows[table], columns=columns.split() if columns else None)
+            for table, columns in TABLES.items()
+        }
+
+    def _groups(self) -> dict[str, list[str]]:
+        groups = {
+            "unseen": [name for name in self.sets if name not in rules.DEVELOPMENT_SETS],
+            "development": [name for name in self.sets if name in rules.DEVELOPMENT_SETS],
+            "quick": [name for name in self.sets if name in rules.dataset_names("quick")],
+        }
+        groups["larger"] = [name for name in self.sets if name not in groups["quick"]]
+        if not (groups["quick"] and groups["larger"]):
+            del groups["quick"], groups["larger"]
+        for name in sorted(self.sets, key=lambda name: CATALOGUE[name].kind):
+            groups.setdefault(CATALOGUE[name].kind, []).append(name)
+        return {group: names for group, names in groups.items() if names}
+
+    def provenance(self) -> dict[str, Any]:
+        entries = [entry for r in self.sets.values() for entry in r["methods"].values()]
+        machines = {json.dumps(entry["provenance"]): entry["provenance"] for entry in entries}
+        references = [entry["reference_seconds"] for entry in entries]
+        cpus = "; ".join(sorted({machine["cpu"] for machine in machines.values()}))
+        remarks = [
+            f"Times are CPU seconds, measured on {cpus}, and scaled to a machine on which a small "
+            f"reference fit takes {STANDARD_SECONDS} s. It took {min(references):.3g} to "
+            f"{max(references):.3g} s there.",
+            *self.absences(),
+        ]
+        study = {
+            "name": self.name,
+            "datasets": [{"name": name, "budget": rules.budget(name)} for name in self.sets],
+            "methods": list(self.methods),
+            "settings": {name: entry["settings"] for name, entry in self.methods.items()},
+            "measures": list(rules.HEADLINE_MEASURES),
+            "named_control": self.control,
+            "arena": {"groups": self._groups(), "remarks": remarks},
+        }
+        return {
+            "format_version": _PROVENANCE_VERSION,
+            "study": study,
+            "measures": [
+                {
+                    "name": n,
+                    "title": MEASURES[n].title,
+                    "higher_is_better": MEASURES[n].higher_is_better,
+                }
+                for n in rules.HEADLINE_MEASURES
+            ],
+            "data": {name: results["checksums"] for name, results in self.sets.items()},
+            "trained_with": list(machines.values()),
+        }
+
+    def write(self, folder: Path) -> None:
+        for name, table in self.tables().items():
+            write_csv(table, folder / f"{name}.csv")
+        write_json(folder / "provenance.json", self.provenance())

@@ -1,0 +1,43 @@
+"""Running a part of the arena's study, up to its CSV files."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from boostseq.cli.workflow import run_snakemake, snakemake_command
+from boostseq.errors import InputError
+from boostseq.experiment.bundle import require_posix
+from boostseq.experiment.planning.plan import make_plan
+from boostseq.experiment.study import read_study
+from boostseq.files import atomic_path
+
+STUDY_FILE = "study.yaml"
+_HEADING = "# Written anew by each `boostseq arena` or `boostseq baselines`.\n"
+
+
+def train(
+    name: str, study: dict[str, Any], jobs: int | None, profile: str | None = None
+) -> Path | None:
+    """Write `study` into results/`name` and run it. Return that folder, if the study finished."""
+    require_posix()
+    folder = Path("results", name)
+    path, provenance = folder / STUDY_FILE, folder / "provenance.json"
+    if provenance.exists() and not path.exists():
+        raise InputError(f"{folder} holds another study's results. Move it, or choose a --name.")
+    body = yaml.safe_dump({"name": name, **study}, allow_unicode=True, sort_keys=False)
+    with atomic_path(path) as partial:
+        partial.write_text(_HEADING + body, encoding="utf-8")
+    try:
+        make_plan(read_study(path))
+    except InputError as error:
+        place = rf"(?m)^.*?{re.escape(str(path))}: (methods: )?"
+        raise InputError(re.sub(place, "", str(error))) from None
+    provenance.unlink(missing_ok=True)
+    # Snakemake's lock would outlast a killed run. Files appear whole without it.
+    flags = ["aggregate", "--keep-going", "--nolock"]
+    flags += ["--profile", profile] if profile else []
+    flags += ["--jobs" if profile else "--cores", str(jobs)] if jobs else []
+    run_snakemake(snakemake_command(path, flags))
+    return folder if provenance.is_file() else None

@@ -1,0 +1,1 @@
+"""The arena's standings: their figures, their tables and their page."""
