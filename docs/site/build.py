@@ -14,6 +14,7 @@ from sphinx.cmd.build import build_main
 
 import boostseq
 from boostseq.methods.registry import METHODS
+from boostseq.reporting.leaderboard.page import leaderboard_page
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -78,6 +79,8 @@ def build(site: Path, root: Path = ROOT) -> int:
         status = build_main([*options, "--doctree-dir", f"{folder}/trees", str(source), str(site)])
     if status == 0:
         shutil.copy(site / "README.html", site / "index.html")
+        # The Markdown page of this name holds the leaderboard's place in the menu.
+        (site / "docs/leaderboard.html").write_text(leaderboard_page(manual="arena.html"), "utf-8")
     return status
 
 

@@ -1,4 +1,4 @@
-"""A newcomer's entry in the arena's study: its own settings, and the search that all methods get."""
+"""A newcomer's entry in the arena's study: its settings, and the search that all methods get."""
 
 from pathlib import Path
 from typing import Any

@@ -15,9 +15,10 @@ from boostseq.csv_files import write_csv
 from boostseq.data.catalogue import CATALOGUE
 from boostseq.evaluation.measures import MEASURES
 from boostseq.experiment.layout import TABLES, write_json
-from boostseq.experiment.study.variants import EXTERNAL
 
 _PROVENANCE_VERSION = 1
+# As in a study's variants, whose module is slow to import.
+_EXTERNAL = "predictions"
 
 
 def shipped(datasets: list[str]) -> dict[str, SetResults]:
@@ -93,7 +94,7 @@ class Field:
         originals = {shown: name for name, shown in self._renamed.items()}
         for name, entry in self.methods.items():
             given = entry["settings"]
-            unnamed = EXTERNAL if given.keys() == {EXTERNAL} else originals.get(name, name)
+            unnamed = _EXTERNAL if given.keys() == {_EXTERNAL} else originals.get(name, name)
             yield name, given.get("class", given.get("method", unnamed)), "", "", ""
 
     def tables(self) -> dict[str, pd.DataFrame]:

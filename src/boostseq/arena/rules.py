@@ -13,8 +13,9 @@ from boostseq.experiment.bundle import bundled_studies
 # The measures that each search aims at, and that decide the overall order.
 HEADLINE_MEASURES = ("hamming_loss", "subset_accuracy", "example_f1", "macro_f1")
 # `joint` was developed on these, so they flatter it.
-DEVELOPMENT_SETS = frozenset(
-    ["scene", "yeast", "emotions", "mediamill", "tmc2007", "birds", "medical", "flags", "bibtex", "corel5k"]
+DEVELOPMENT_SETS = (
+    *("scene", "yeast", "emotions", "mediamill", "tmc2007"),
+    *("birds", "medical", "flags", "bibtex", "corel5k"),
 )
 
 

@@ -24,7 +24,7 @@ class Check(NamedTuple):
 
 
 def is_exact(entry: Entry) -> bool:
-    """Whether the budget changed nothing in any fold, so that the machine's speed played no part."""
+    """Whether the budget changed nothing in any fold, so that speed played no part."""
     return "gap" not in entry and not any(entry["cut_short"]) and not any(entry["rows"])
 
 

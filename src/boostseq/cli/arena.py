@@ -11,12 +11,12 @@ from boostseq.arena import rules, speed
 from boostseq.arena.field import Field, shipped
 from boostseq.cli.study_file import study_name
 from boostseq.cli.terminal import print_table, warn
+from boostseq.csv_files import write_csv
 from boostseq.errors import InputError, unknown_name
 from boostseq.experiment.layout import allow_imports_from, read_json
 from boostseq.files import atomic_path
 from boostseq.reporting.leaderboard import tables
-from boostseq.reporting.leaderboard.page import leaderboard_page, results_of
-from boostseq.reporting.leaderboard.standings import OVERALL, standings
+from boostseq.reporting.leaderboard.standings import OVERALL, leaderboard, results_of, standings
 from boostseq.reporting.results import Results
 from boostseq.reporting.tables.table import Table
 
@@ -112,9 +112,13 @@ def _print_standings(results: Results, field: Field) -> None:
 
 def _write_report(results: Results, folder: Path) -> None:
     from boostseq.reporting.__main__ import write_outputs
+    from boostseq.reporting.leaderboard.page import leaderboard_page
 
+    with atomic_path(folder / "leaderboard.html") as partial:
+        partial.write_text(leaderboard_page(results), encoding="utf-8")
     write_outputs("all", results, folder, Path("figures", results.name))
-    print(f"Report:      {folder}/report.html\nTables:      {folder}/tables/")
+    print(f"Pages:       {folder}/report.html, leaderboard.html")
+    print(f"Tables:      {folder}/tables/")
     print(f"Figures:     figures/{results.name}/")
 
 
@@ -135,10 +139,8 @@ def run(arguments: Namespace) -> int:
     field.write(folder)
     results = results_of(field)
     _print_standings(results, field)
-    tables.write_leaderboard(results, folder)
-    with atomic_path(folder / "leaderboard.html") as partial:
-        partial.write_text(leaderboard_page(results), encoding="utf-8")
-    print(f"\nLeaderboard: {folder}/leaderboard.html, .csv", flush=True)
+    write_csv(leaderboard(results), folder / "leaderboard.csv")
+    print(f"\nLeaderboard: {folder}/leaderboard.csv", flush=True)
     if arguments.method or arguments.report:
         _write_report(results, folder)
     return 0 if succeeded else 1

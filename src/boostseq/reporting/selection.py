@@ -31,6 +31,8 @@ class Selection(NamedTuple):
 
 def select_measures(study: dict[str, Any], held: Sequence[str]) -> Selection:
     """The study's own measures, if it names any, and otherwise those of the talk."""
+    if study.get("arena"):  # A panel for each of its data sets is slow to draw, and hard to read.
+        return Selection(held, held, (), ())
     if study.get("measures"):
         return Selection(held, held, held, held[:_MOST_PANEL_ROWS])
     return Selection(held, HEADLINE_MEASURES, _DRAWN, HEADLINE_MEASURES[:2])

@@ -4,12 +4,8 @@ from boostseq.arena import rules
 from boostseq.arena.field import Field, shipped
 from boostseq.reporting.html import page_environment
 from boostseq.reporting.leaderboard import tables
-from boostseq.reporting.leaderboard.standings import OVERALL, groups, ranked_measures
+from boostseq.reporting.leaderboard.standings import OVERALL, groups, ranked_measures, results_of
 from boostseq.reporting.results import Results
-
-
-def results_of(field: Field) -> Results:
-    return Results(field.name, field.provenance(), **field.tables())
 
 
 def leaderboard_page(results: Results | None = None, manual: str | None = None) -> str:

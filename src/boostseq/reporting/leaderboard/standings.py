@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from boostseq.arena.field import Field
+from boostseq.arrays import Floats
 from boostseq.evaluation.measures import MEASURES
 from boostseq.evaluation.significance import TIE_DECIMALS, rank_distance
 from boostseq.reporting.duels import fold_duels
@@ -19,7 +21,7 @@ OVERALL = "overall"
 
 
 class Record(NamedTuple):
-    """Data sets by outcome. Where there is one fold, no test can tell, and the set is `untested`."""
+    """Data sets by outcome. A set with one fold allows no test, and is `untested`."""
 
     wins: int
     ties: int
@@ -28,6 +30,10 @@ class Record(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.wins}/{self.ties}/{self.losses}"
+
+
+def results_of(field: Field) -> Results:
+    return Results(field.name, field.provenance(), **field.tables())
 
 
 def groups(results: Results) -> dict[str, list[str]]:
@@ -60,29 +66,27 @@ def _ranks(results: Results, measure: str, group: str) -> pd.DataFrame:
     return sum(parts[1:], parts[0]) / len(parts)
 
 
-def relative_leads(own: pd.Series, other: pd.Series, measure: str) -> pd.Series:
+def relative_leads(own: Floats, other: Floats, measure: str) -> Floats:
     """By what share of `other` each value is better. A gap is infinitely worse than a value."""
-    gain = (sign(measure) * (own - other)).round(TIE_DECIMALS)
-    lead = (gain / other.abs()).where(gain != 0, 0.0)
-    return lead.mask(own.isna() & other.notna(), -np.inf).mask(own.notna() & other.isna(), np.inf)
+    gain = np.round(sign(measure) * (own - other), TIE_DECIMALS)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        lead = np.where(gain == 0, 0, gain / np.abs(other))
+    return np.select([np.isnan(own) == np.isnan(other), np.isnan(own)], [lead, -np.inf], np.inf)
 
 
-def median(values: pd.Series) -> float:
+def median(values: Floats) -> float:
+    values = values[~np.isnan(values)]
     with np.errstate(invalid="ignore"):  # Between an infinite lead and an infinite lag.
-        return float(np.median(values.dropna())) if values.count() else math.nan
-
-
-def _best(means: pd.DataFrame, measure: str) -> pd.Series:
-    return means.max(axis=1) if sign(measure) > 0 else means.min(axis=1)
+        return float(np.median(values)) if len(values) else math.nan
 
 
 @shared
-def _costs(results: Results, group: str) -> pd.DataFrame:
+def _costs(results: Results, group: str) -> dict[str, pd.Series]:
     datasets, methods = groups(results)[group], _field(results, group)
     gaps = {method: sum(results.is_gap(d, method) for d in datasets) for method in methods}
     shares = {name: _means(results, name, group).mean() for name in ("cut_short", "sampled")}
     seconds = _means(results, "time", group).median()
-    return pd.DataFrame({"gaps": pd.Series(gaps, dtype=int), "median_seconds": seconds, **shares})
+    return {"gaps": pd.Series(gaps, dtype=int), "median_seconds": seconds, **shares}
 
 
 @shared
@@ -94,23 +98,29 @@ def standings(results: Results, measure: str, group: str = ALL) -> pd.DataFrame:
     """
     ranks = _ranks(results, measure, group)
     means = ranks.mean().round(TIE_DECIMALS)
-    table = pd.DataFrame({"mean_rank": means, "place": means.rank(method="min").astype(int)})
+    table = {"mean_rank": means, "place": means.rank(method="min").astype(int)}
     table["data_sets"] = len(ranks)
     if measure != OVERALL:
-        values = _means(results, measure, group)
+        values = _means(results, measure, group).to_numpy()
+        best = (np.fmax if sign(measure) > 0 else np.fmin).reduce(values, axis=1, initial=np.nan)
+        leads = relative_leads(values.T, best, measure)
         distance = rank_distance(ranks) if min(ranks.shape) > 1 else math.inf
-        best = _best(values, measure)
-        leads = {method: relative_leads(values[method], best, measure) for method in values}
         table["tied_with_first"] = means - means.min() <= distance
-        table["best_on"] = pd.Series({m: (lead == 0).sum() for m, lead in leads.items()}, dtype=int)
-        table["median_lag"] = pd.Series({m: abs(median(lead)) for m, lead in leads.items()})
-    return table.join(_costs(results, group)).sort_values("mean_rank", kind="stable")
+        table["best_on"] = (leads == 0).sum(axis=1)
+        table["median_lag"] = [abs(median(own)) for own in leads]
+    return pd.DataFrame(table | _costs(results, group)).sort_values("mean_rank", kind="stable")
 
 
 def leaderboard(results: Results, group: str = ALL) -> pd.DataFrame:
     """The rows of leaderboard.csv."""
     parts = {name: standings(results, name, group) for name in ranked_measures(results)}
     return pd.concat(parts, names=["measure", "method"]).reset_index()
+
+
+def _met(results: Results, rivals: dict[str, str]) -> list[tuple[str, str]]:
+    """The data sets on which both the control and its rival there were run, with that rival."""
+    pairs = (pair for pair in rivals.items() if results.was_tried(*pair))
+    return [pair for pair in pairs if results.was_tried(pair[0], results.control)]
 
 
 def _outcome(results: Results, measure: str, dataset: str, rival: str) -> str:
@@ -123,24 +133,19 @@ def _outcome(results: Results, measure: str, dataset: str, rival: str) -> str:
 
 def record(results: Results, measure: str, rivals: dict[str, str]) -> Record:
     """The control against the rival of each data set, by the corrected t-test. A gap loses."""
-    counts = Counter(
-        _outcome(results, measure, dataset, rival)
-        for dataset, rival in rivals.items()
-        if results.was_tried(dataset, rival) and results.was_tried(dataset, results.control)
-    )
+    counts = Counter(_outcome(results, measure, *pair) for pair in _met(results, rivals))
     return Record(*(counts[name] for name in Record._fields))
 
 
-def leads_over(results: Results, measure: str, rivals: dict[str, str]) -> pd.Series:
+def leads_over(results: Results, measure: str, rivals: dict[str, str]) -> Floats:
     """The control's relative lead over the rival of each data set on which both were run."""
-    means, control = results.means(measure), results.control
-    shared_sets = [
-        name
-        for name, rival in rivals.items()
-        if results.was_tried(name, rival) and results.was_tried(name, control)
+    means = results.means(measure)
+    pairs = [
+        (means.at[name, results.control], means.at[name, rival])
+        for name, rival in _met(results, rivals)
     ]
-    other = pd.Series({name: means.at[name, rivals[name]] for name in shared_sets}, dtype=float)
-    return relative_leads(means.loc[shared_sets, control], other, measure)
+    own, other = np.reshape(pairs, (-1, 2)).T
+    return relative_leads(own, other, measure)
 
 
 def best_rivals(results: Results, measure: str, group: str) -> dict[str, str]:

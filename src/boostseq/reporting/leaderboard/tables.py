@@ -1,12 +1,11 @@
 """The arena's standings as tables."""
 
 import math
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
-from boostseq.csv_files import write_csv
 from boostseq.reporting.duels import dataset_duels
 from boostseq.reporting.leaderboard.standings import (
     ALL,
@@ -14,7 +13,6 @@ from boostseq.reporting.leaderboard.standings import (
     Record,
     best_rivals,
     groups,
-    leaderboard,
     leads_over,
     median,
     ranked_measures,
@@ -47,13 +45,9 @@ def _absent_note(results: Results, ranked: pd.DataFrame) -> str:
     return f" Not run on all of these sets, and so not ranked: {listed(absent)}." if absent else ""
 
 
-def _rank_cell(row: pd.Series, with_test: bool = True) -> Cell:
+def _rank_cell(row: Mapping[str, Any], with_test: bool = True) -> Cell:
     mark = TIED if with_test and row["tied_with_first"] else ""
     return Cell(f"{row['mean_rank']:.2f}", {"": row["mean_rank"]}, row["place"] == 1, mark)
-
-
-def _share(value: float, pattern: str = ".1%") -> Cell:
-    return Cell("gap or 0" if math.isinf(value) else cell(value, pattern).text, {"": value})
 
 
 def overall_table(results: Results, group: str = ALL) -> Table:
@@ -65,7 +59,7 @@ def overall_table(results: Results, group: str = ALL) -> Table:
             *(_rank_cell(standings(results, name, group).loc[method]) for name in measures),
             *(cell(row["median_seconds"], ".1f"), int(row["gaps"])),
         ]
-        for method, row in overall.iterrows()
+        for method, row in overall.to_dict("index").items()
     ]
     titles = [results.measure(name).title for name in measures]
     header = ["method", "place", "mean rank", *titles, "seconds", "gaps"]
@@ -80,11 +74,17 @@ def measure_table(results: Results, measure: str, group: str = ALL) -> Table:
     ranked = standings(results, measure, group)
     rows = [
         [
-            *(method, row["place"], _rank_cell(row), row["best_on"], _share(row["median_lag"])),
-            *(cell(row["median_seconds"], ".1f"), _share(row["cut_short"], ".0%")),
-            *(_share(row["sampled"], ".0%"), row["gaps"]),
+            *(
+                method,
+                row["place"],
+                _rank_cell(row),
+                row["best_on"],
+                cell(row["median_lag"], ".1%"),
+            ),
+            *(cell(row["median_seconds"], ".1f"), cell(row["cut_short"], ".0%")),
+            *(cell(row["sampled"], ".0%"), row["gaps"]),
         ]
-        for method, row in ranked.iterrows()
+        for method, row in ranked.to_dict("index").items()
     ]
     header = ["method", "place", "mean rank", "best on", "median lag", "seconds"]
     header += ["cut short", "sampled", "gaps"]
@@ -161,13 +161,13 @@ def leads_table(results: Results) -> Table:
         for group in (name for name in (ALL, "unseen", "development") if name in groups(results)):
             rivals = best_rivals(results, measure, group)
             leads, ranked = leads_over(results, measure, rivals), standings(results, measure, group)
-            if leads.empty:
+            if not len(leads):
                 continue
             place = ranked["place"].astype(float).get(control, math.nan)
             rows.append(
                 [
                     *(results.measure(measure).title, f"{group} ({len(leads)})"),
-                    *(cell(place, ".0f"), _share(median(leads), "+.1%"), int((leads > 0).sum())),
+                    *(cell(place, ".0f"), cell(median(leads), "+.1%"), int((leads > 0).sum())),
                     _record_cell(record(results, measure, rivals)),
                 ]
             )
@@ -187,11 +187,3 @@ def arena_tables(results: Results) -> list[Table]:
         *([leads_table(results), records_table(results)] if has_control else []),
         *(measure_table(results, measure) for measure in ranked_measures(results)),
     ]
-
-
-def write_leaderboard(results: Results, folder: Path) -> None:
-    """Write leaderboard.csv, and the same rows for every group of data sets."""
-    parts = {group: leaderboard(results, group) for group in groups(results)}
-    write_csv(parts[ALL], folder / "leaderboard.csv")
-    by_group = pd.concat(parts, names=["group", None]).reset_index("group")
-    write_csv(by_group, folder / "leaderboard_groups.csv")

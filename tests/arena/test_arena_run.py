@@ -1,0 +1,63 @@
+"""From training a baseline to a newcomer's report, in an arena of one small data set."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from boostseq import load_dataset
+from boostseq.arena import rules, stored
+from boostseq.cli.main import main
+from boostseq.data.folds import open_folds
+
+NEVER = """
+import numpy as np
+from sklearn.base import BaseEstimator
+
+class Never(BaseEstimator):
+    losses = ("f1",)
+
+    def fit(self, X, Y):
+        self.n_labels_ = Y.shape[1]
+        return self
+
+    def predict(self, X):
+        return np.zeros((len(X), self.n_labels_))
+
+    def predict_for(self, X, loss):
+        return 1 - self.predict(X)
+"""
+
+
+def test_a_newcomer_is_trained_alone_on_the_shipped_folds(empty_arena, monkeypatch, capfd):
+    arena = rules._arena() | {"folds": 2, "methods": ["br"]}
+    arena["datasets"] = [{"name": "digits", "budget": 0.5, "time_limit": 60}]
+    monkeypatch.setattr(rules, "_arena", lambda: arena)
+    assert main(["baselines", "-j1"]) == 0
+    shipped = stored.read("digits")["methods"]["br"]
+    shutil.rmtree("results")
+    capfd.readouterr()
+    assert main(["baselines"]) == 0
+    assert capfd.readouterr().out == ""
+
+    arena["seed"] = 1  # Which would give other folds.
+    Path("arena_mine.py").write_text(NEVER)
+    assert main(["arena", "arena_mine.Never", "--name=mine", "-j1", "--reference-seconds=1"]) == 0
+    assert "arena_mine.Never is in place 2 of 2" in capfd.readouterr().out
+    trained = json.loads(Path("results/mine_training/provenance.json").read_text())
+    assert [fit["method"] for fit in trained["stored_as"]] == ["arena_mine.Never"]
+    assert trained["study"]["datasets"][0]["budget"] > 3  # That machine is seven times as slow.
+
+    values = pd.read_csv("results/mine/metrics.csv").groupby(["method", "metric"])["value"]
+    Y = load_dataset("digits").Y
+    tests = [Y[fold.test] for fold in open_folds(stored.folds_path("digits"))]
+    own = {m: values.get_group(("arena_mine.Never", m)) for m in ("hamming_loss", "example_f1")}
+    np.testing.assert_allclose(own["hamming_loss"], [t.mean() for t in tests], rtol=1e-6)
+    all_labels = [np.mean(2 * t.sum(axis=1) / (t.sum(axis=1) + Y.shape[1])) for t in tests]
+    np.testing.assert_allclose(own["example_f1"], all_labels, rtol=1e-6)
+    assert values.get_group(("br", "macro_f1")).tolist() == shipped["measures"]["macro_f1"]
+    for name in ("report.html", "leaderboard.html", "tables/records.tex"):
+        assert "Never" in Path("results/mine", name).read_text()
+    assert Path("figures/mine/rank_against_time.pdf").is_file()
