@@ -12,6 +12,7 @@ _TABLE = {
     "compilation": "kernels.compilation",
     "data.column_lookup": "data.columns.lookup data.names",
     "data.remote_files": "data.catalogue",
+    "experiment.adapter": "methods.adapter",
     "experiment.machine": "experiment.jobs.machine",
     "experiment.plan": "experiment.planning.plan",
     "experiment.variants": "experiment.study.variants",

@@ -1,6 +1,5 @@
 """Thresholds on a method's scores: one for all labels, or one each, drawn towards the shared."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +17,9 @@ from boostseq.methods.validation import given_labels
 # With this many positive rows, a label's threshold lies half way from the shared one to its own.
 HALF_WAY_ROWS = 10
 # A penalty holds back the scores of rare labels most. Tilts are in standard deviations of a score.
-_TILTS, _RAREST = (0, 0.1, 0.2), 0.001
+_TILTS, _RAREST = (0.1, 0.2), 0.001
+# A tilt is tried at so many levels, next to the best one without a tilt.
+_NEAR = 9
 
 
 def _own_threshold(scores: Floats, truth: Array, precision: float | None) -> float:
@@ -45,14 +46,21 @@ def gain(measure: Any, Y: Labels, *outputs: Array) -> float:
     )
 
 
-def _shared_rules(scores: Floats, Y: Labels) -> Iterator[Cut]:
+def _shared(scores: Floats, Y: Labels, measure: Any) -> Cut:
     """One threshold for all labels, which may rise with the logarithm of a label's frequency."""
-    frequencies = np.log(Y.mean(axis=0) + _RAREST)
-    spread = scores[np.isfinite(scores)].std()
+
+    def judge(cut: Cut) -> float:
+        return gain(measure, Y, *cut.apply(scores))
+
+    flat = max(shared_cuts(scores, Y), key=judge)
+    shares, tried = Y.mean(axis=0) + _RAREST, [flat]
+    slope = np.log(shares) - np.average(np.log(shares), weights=shares)
     for tilt in _TILTS:
-        offsets = tilt * spread * (frequencies - frequencies.mean())
-        for cut in shared_cuts(scores - offsets, Y):
-            yield cut._replace(threshold=(cut.threshold + offsets).tolist())
+        offsets = tilt * scores.std() * slope
+        levels = [cut.threshold for cut in shared_cuts(scores - offsets, Y) if not cut.at_least_one]
+        levels.sort(key=lambda level: np.abs(np.subtract(level, flat.threshold)))
+        tried += [flat._replace(threshold=(level + offsets).tolist()) for level in levels[:_NEAR]]
+    return max(tried, key=judge)
 
 
 def choose_thresholds(
@@ -63,7 +71,7 @@ def choose_thresholds(
         shared = Cut(_own_threshold(scores.ravel(), Y.ravel(), precision), False)
     else:
         aim = measure if measures.lookup(measure).kind in ("set", "custom") else "micro_f1"
-        shared = max(_shared_rules(scores, Y), key=lambda cut: gain(aim, Y, *cut.apply(scores)))
+        shared = _shared(scores, Y, aim)
     values = np.full(Y.shape[1], shared.threshold)
     if precision is not None or measure == "macro_f1":
         own = [_own_threshold(*label, precision) for label in zip(scores.T, Y.T, strict=True)]

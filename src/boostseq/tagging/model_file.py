@@ -29,12 +29,12 @@ _PLAIN_TYPES = ("numpy.dtype", "numpy.random._generator.Generator", "scipy.spars
 
 
 def _is_harmless(path: str) -> bool:
-    """Whether `path` names a class that is defined there, in one of our numerical packages."""
+    """Whether `path` names a class of our numerical packages, perhaps where it used to live."""
     module, _, name = path.rpartition(".")
     if not module.startswith(_OWN_PACKAGES):
         return path in _PLAIN_TYPES
     found = getattr(import_module(module), name, None)
-    return isinstance(found, type) and found.__module__ == module
+    return isinstance(found, type) and found.__module__.startswith(_OWN_PACKAGES)
 
 
 def untrusted_names(method: bytes) -> list[str]:
