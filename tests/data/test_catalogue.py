@@ -9,11 +9,17 @@ from boostseq import load_dataset
 from boostseq.data.catalogue import CATALOGUE
 from boostseq.data.sources import input_files
 from boostseq.data.statistics import data_warnings, describe
+from boostseq.experiment.jobs.specs import Size
+from boostseq.experiment.planning.resources import preparation_memory_mb
 
 PUBLISHED_CARDINALITY = {
     "scene": 1.074, "yeast": 4.237, "emotions": 1.868, "mediamill": 4.406, "tmc2007": 2.226,
     "birds": 1.014, "medical": 1.245, "flags": 3.392, "bibtex": 2.402, "corel5k": 3.522,
     "mediamill_full": 4.376, "tmc2007_full": 2.158,
+}  # fmt: skip
+# One of each way in which the further sets are stored.
+FURTHER_CARDINALITY = {
+    "genbase": 1.252, "foodtruck": 2.29, "virus_go": 1.217, "slashdot": 1.181, "langlog": 1.18,
 }  # fmt: skip
 
 
@@ -29,6 +35,22 @@ def test_a_benchmark_set_has_its_published_size(benchmark_set, name):
     assert_as_catalogued(data)
     assert data.notes == ()
     assert round(describe(data)["cardinality"], 3) == PUBLISHED_CARDINALITY[name]
+
+
+@pytest.mark.parametrize("name", FURTHER_CARDINALITY)
+def test_a_further_set_has_its_published_size(benchmark_set, name):
+    assert_as_catalogued(data := benchmark_set(name))
+    assert round(describe(data)["cardinality"], 3) == FURTHER_CARDINALITY[name]
+
+
+def test_an_mldr_set_is_sparse_and_lacks_the_columns_made_from_its_labels(benchmark_set):
+    assert_as_catalogued(data := benchmark_set("stackex_philosophy"))
+    assert {".labelcount", ".SCUMBLE"}.isdisjoint(data.feature_names)
+    assert round(describe(data)["cardinality"], 3) == 2.272
+
+
+def test_reading_yahoo_asks_the_scheduler_for_its_memory():
+    assert preparation_memory_mb("yahoo_science", Size(6428, 37187, 40, 457, True)) >= 6000
 
 
 @pytest.mark.parametrize(("name", "size"), [("nlupp_banking", 2071), ("goemotions", 54263)])
