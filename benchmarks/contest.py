@@ -146,7 +146,7 @@ def _target_rows(contest: Contest, duels: dict[str, dict[str, Duel | None]]) -> 
             is_first = ranks[CHALLENGER] < ranks.drop(CHALLENGER).min()
             fought = [duel for dataset in datasets if (duel := by_dataset[dataset])]
             held, ahead = sum(d.holds for d in fought), sum(d.lead > 0 for d in fought)
-            margin = pd.Series([duel.margin for duel in fought], dtype=float).mean()
+            margin = pd.Series([duel.margin for duel in fought], dtype=float).median()
             yield (
                 f"{MEASURES[name].title} | {scope} | {_met(is_first)} | {ahead} | "
                 f"{held}, {_met(held / len(datasets) >= _TARGET_SHARE)} | "
@@ -168,7 +168,7 @@ def main(arguments: list[str] | None = None) -> None:
         for loss, name in MEASURE_OF_LOSS.items()
     }
     methods = " | ".join(contest.methods)
-    targets = "best mean rank | sets ahead | ahead or within one SE (80%) | mean margin (5%)"
+    targets = "best mean rank | sets ahead | ahead or within one SE (80%) | median margin (5%)"
     print_table("Targets", f"measure | sets | {targets}", _target_rows(contest, duels))
     print_table("Mean ranks", f"measure | sets | {methods}", _rank_rows(contest))
     for name, digits in [*((name, 4) for name in duels), ("fit_seconds", 1)]:

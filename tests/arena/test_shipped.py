@@ -1,6 +1,5 @@
 """The shipped results must be those that today's code gives. `boostseq baselines` renews them."""
 
-import os
 from contextlib import nullcontext
 
 import pytest
@@ -43,7 +42,7 @@ def test_what_ships_was_made_under_todays_rules_and_files():
     assert all(path.stat().st_size < 10**6 for path in stored.FOLDER.glob("*"))
 
 
-@pytest.mark.skipif("BOOSTSEQ_DATA_MIRROR" not in os.environ, reason="Needs BOOSTSEQ_DATA_MIRROR.")
+@pytest.mark.usefixtures("mirror")
 @pytest.mark.parametrize("method", CHEAP_METHODS)
 def test_retraining_gives_the_shipped_result(method, tmp_path, monkeypatch):
     entries = {name: stored.shipped_methods(name).get(method) for name in rules.dataset_names()}

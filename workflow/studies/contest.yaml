@@ -1,5 +1,5 @@
 # `joint` against seven tuned peers on ten data sets. Needs the `peers` extra.
-# `python -m benchmarks.contest` scores it; docs/extensions.md has the rules.
+# `python -m benchmarks.contest` scores it; docs/arena.md describes it.
 name: contest
 datasets:
   - emotions

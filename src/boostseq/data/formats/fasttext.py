@@ -25,6 +25,8 @@ def read(file: Contents, as_text: AsText) -> Table:
     if not lines:
         raise InputError(f"{file.path}: there are no rows in it.")
     file.limits.check("max_rows", len(lines), file.path, "rows")
+    file.limits.check("max_columns", 2, file.path, "columns")
+    file.limits.check("max_cells", 2 * len(lines), file.path, "values")
     named = {"text": texts, "labels": tags}
     converted = (text_column(name, pa.array(c, pa.large_string())) for name, c in named.items())
     columns, values = zip(*converted, strict=True)

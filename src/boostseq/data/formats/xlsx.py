@@ -63,6 +63,8 @@ def _scan(file: Contents) -> bool:
         # zipfile never yields more than a part's declared size.
         size = sum(part.file_size for part in parts)
         file.limits.check("max_bytes", size, file.path, "bytes after decompression")
+        if parts and all(part.filename.endswith(".npy") for part in parts):
+            raise InputError(f"{file.path}: this is a NumPy file. Save the data as CSV or Parquet.")
         if not any(part.filename.startswith("xl/") for part in parts):
             raise InputError(
                 f"{file.path}: a zip archive, but not xlsx. Unpack it, or save as xlsx."
