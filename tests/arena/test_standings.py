@@ -18,6 +18,7 @@ from boostseq.reporting.leaderboard import standings
 from boostseq.reporting.leaderboard.page import leaderboard_page
 
 pytestmark = pytest.mark.usefixtures("empty_arena")
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
 NOISE = np.array([0.01, -0.01, 0.02, -0.02, 0.0])
 
 
@@ -103,8 +104,8 @@ def test_the_page_chooses_and_sorts_in_a_browser(empty_arena):
     store("virus_go", {"br": entry("br", 0.1 + NOISE), "lp": entry("lp", 0.5 + NOISE)})
     (path := empty_arena / "page.html").write_text(leaderboard_page())
     with playwright.sync_playwright() as tools:
-        browser = tools.chromium.launch(executable_path=which("chromium"))
-        page = browser.new_page(viewport={"width": 360, "height": 700})
+        browser = tools.chromium.launch(executable_path=which("chromium"), args=OFFLINE)
+        page = browser.new_page(offline=True, viewport={"width": 360, "height": 700})
         page.goto(path.as_uri())
         names = page.locator("section:visible tbody td:first-child")
         page.select_option("[name=measure]", "macro_f1")

@@ -180,6 +180,11 @@ def test_a_small_file_is_refused_by_its_unpacked_size(writer, tmp_path):
     assert "after decompression" in refusal(path, **options, limits=limits)
 
 
+def test_r_data_is_not_unpacked_a_second_time(tmp_path):
+    path, _ = mldr(tmp_path, *random_rows())
+    assert "compressed again" in refusal(write(path, gzip.compress(path.read_bytes())))
+
+
 @pytest.mark.parametrize("writer", [LAYOUTS["records"], matlab, r_frame, mldr, zipped, tarred])
 def test_a_cut_file_is_refused_by_name(writer, tmp_path):
     path, options = writer(tmp_path, *random_rows())

@@ -62,7 +62,7 @@ def budget(dataset: str) -> float:
     return _entries()[dataset]["budget"]
 
 
-def _shipped_folds(dataset: str) -> dict[str, str]:
+def _shipped_folds(dataset: str) -> dict[str, Any]:
     """A seed alone may give other folds under another release of numpy."""
     path = stored.folds_path(dataset)
     return {"fold_file": str(path)} if path.is_file() else {}

@@ -25,7 +25,7 @@ def _sample(arguments: Namespace) -> _Pairs:
     datasets = rules.dataset_names(arguments.suite or "quick", arguments.datasets)
     if not (arguments.suite or arguments.datasets):
         datasets = datasets[:_N_CHEAP_SETS]
-    pairs = {}
+    pairs: _Pairs = {}
     for dataset in datasets:
         entries = stored.shipped_methods(dataset)
         pairs |= {(dataset, name): entries[name] for name in methods if name in entries}

@@ -22,6 +22,7 @@ from boostseq.errors import InputError
 
 # mldr computes these from the labels, so they would give the labels away.
 _DERIVED = (".labelcount", ".SCUMBLE")
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
 _SPARSE_BELOW = 0.1
 _SECONDS_PER_UNIT = {"Date": 86400, "POSIXct": 1}
 
@@ -58,6 +59,8 @@ def _parse(file: Contents) -> RObject:
 
         return checked
 
+    if file.content.startswith(_COMPRESSED):  # rdata would unpack it with no limit.
+        raise InputError(f"{file.path}: holds a file that is compressed again. Unpack it once.")
     # R stores 1:n as three numbers.
     expanders = {
         name: bounded(expand) if name.startswith(b"compact") else expand
