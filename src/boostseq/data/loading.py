@@ -185,6 +185,7 @@ def load_dataset(source: "str | Path | DataFrame", **options: Any) -> Dataset:
 
     Examples
     --------
+    >>> from boostseq import load_dataset
     >>> data = load_dataset("digits")
     >>> data.X.shape, data.label_names[:2]
     ((1797, 64), ['top', 'upper_right'])

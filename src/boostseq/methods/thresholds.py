@@ -123,7 +123,8 @@ class Thresholded(MultiLabelClassifier):
 
     Examples
     --------
-    >>> from boostseq import BinaryRelevance
+    >>> import numpy as np
+    >>> from boostseq import BinaryRelevance, Thresholded
     >>> X = np.random.default_rng(0).normal(size=(200, 2))
     >>> model = Thresholded(estimator=BinaryRelevance(), random_state=0).fit(X, X > 1)
     >>> model.predict([[2, 0]]).tolist()

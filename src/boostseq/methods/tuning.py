@@ -95,7 +95,8 @@ class Tuned(MultiLabelClassifier):
 
     Examples
     --------
-    >>> from boostseq import make_method
+    >>> import numpy as np
+    >>> from boostseq import Tuned, make_method
     >>> X = np.random.default_rng(0).normal(size=(100, 2))
     >>> model = Tuned(make_method("ml_knn"), grid={"k": [5, 70]}, random_state=0).fit(X, X > 1)
     >>> model.choices_["hamming_loss"]["settings"]

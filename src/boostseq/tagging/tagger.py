@@ -86,6 +86,7 @@ class Tagger(BaseEstimator):
 
     Examples
     --------
+    >>> from boostseq import Tagger
     >>> texts = ["my card is lost", "send me a new card", "what is the fee", "the fee is high"] * 3
     >>> tagger = Tagger().fit(texts, [["card"], ["card"], ["fee"], ["fee"]] * 3)
     >>> tagger.predict(["is there a fee"])
@@ -383,6 +384,14 @@ def load_model(
         error for a file that needs any lists it.
     embeddings : str or None
         Where the embedding model is now, if it has moved. Its files must be the same.
+
+    Examples
+    --------
+    >>> from boostseq import Tagger, load_model
+    >>> texts = ["my card is lost", "send me a new card", "what is the fee", "the fee is high"] * 3
+    >>> Tagger().fit(texts, [["card"], ["card"], ["fee"], ["fee"]] * 3).save("bank.boostseq")
+    >>> load_model("bank.boostseq").predict_tags(["is there a fee"])
+    [['fee']]
     """
     trusted = [trusted] if isinstance(trusted, str | type) else trusted
     model = Model.open(
