@@ -35,5 +35,9 @@ def gap(method):
 
 
 def store(dataset, methods, n_folds=5):
-    results = {"checksums": {}, "statistics": {"rows": 100}, "folds": [[80, 20]] * n_folds}
+    results = {
+        "checksums": {},
+        "statistics": {"rows": 100, "labels": 3},
+        "folds": [[84, 21]] * n_folds,
+    }
     stored.write(dataset, results | {"methods": methods})

@@ -81,6 +81,12 @@ def test_only_a_significant_lead_or_a_gap_is_a_win():
         assert record._asdict() == {"wins": 2, "ties": 1, "losses": 1, "untested": 1}
 
 
+def test_equal_counts_in_other_folds_tie_despite_the_stored_rounding():
+    counts = {"br": [3, 3, 3, 3, 3], "lp": [1, 2, 4, 7, 1]}
+    store("flags", {m: entry(m, [float(f"{k / 21:.7g}") for k in counts[m]]) for m in counts})
+    assert standings.standings(results(), "subset_accuracy")["mean_rank"].tolist() == [1.5, 1.5]
+
+
 def test_times_of_a_slower_machine_are_scaled():
     store("flags", {"br": entry("br", NOISE, slowness=3), "lp": entry("lp", NOISE, seconds=2)})
     seconds = standings.standings(results(), "overall")["median_seconds"]

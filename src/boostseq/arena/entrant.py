@@ -69,8 +69,8 @@ def entry_of(
         return entry, f"{method} is read from a file, so no budget holds for it."
     if (cls := _class_of(method, entry)) and not hasattr(cls, "set_params") and not own:
         return entry | {"per_measure": hasattr(cls, "predict_for")}, (
-            f"{method} has no set_params, so it gets no search, thresholds or budget, as the "
-            "baselines do. Derive it from sklearn.base.BaseEstimator."
+            f"{method} has no set_params, so unlike the baselines it gets no search, thresholds "
+            "or budget. Derive it from sklearn.base.BaseEstimator."
         )
     common = rules.common_settings()
     return entry | common | {"tune": common["tune"] | own}, None

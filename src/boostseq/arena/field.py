@@ -1,6 +1,7 @@
 """The stored baselines and a newcomer together, as the files of one study."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +32,13 @@ def shipped(datasets: list[str]) -> dict[str, SetResults]:
     return {name: r for name, r in found.items() if 2 * len(r["methods"]) > most}
 
 
-def _rows(entry: Entry) -> Iterator[tuple[str, tuple[Any, ...]]]:
+def _unrounded(share: float | None, total: int) -> float | None:
+    """Undo the rounding of a count over `total`, so that equal counts of errors tie."""
+    exact = share and round(share * total) / total
+    return exact if exact and share and math.isclose(exact, share, rel_tol=1e-6) else share
+
+
+def _rows(entry: Entry, results: SetResults) -> Iterator[tuple[str, tuple[Any, ...]]]:
     """Yield (table, row), with times in seconds of the standard machine."""
     if "gap" in entry:
         yield "gaps", tuple(entry["gap"])
@@ -41,6 +48,12 @@ def _rows(entry: Entry) -> Iterator[tuple[str, tuple[Any, ...]]]:
         name: [v and v * scale for v in values] if name.endswith("_seconds") else values
         for name, values in entry["measures"].items()
     }
+    for name, per_row in (
+        ("subset_accuracy", 1),
+        ("hamming_loss", results["statistics"]["labels"]),
+    ):
+        totals = (n_test * per_row for _, n_test in results["folds"])
+        columns[name] = list(map(_unrounded, columns[name], totals))
     columns["cut_short"] = list(map(float, entry["cut_short"]))
     columns["sampled"] = [float(rows is not None) for rows in entry["rows"]]
     for name, values in columns.items():
@@ -83,9 +96,11 @@ class Field:
         for baseline in rules.baseline_names() if self.sets else []:
             name = self._renamed.get(baseline, baseline)
             n_sets = sum(name in results["methods"] for results in self.sets.values())
-            if n_sets < len(self.sets):
+            if not n_sets:
+                lines.append(f"{name} has not been run on these data sets.")
+            elif n_sets < len(self.sets):
                 lines.append(
-                    f"{name} has been run on {n_sets or 'none'} of the {len(self.sets)} data sets "
+                    f"{name} has been run on {n_sets} of the {len(self.sets)} data sets "
                     "here, and has a mean rank only where it has been run on all."
                 )
         return lines
@@ -104,7 +119,7 @@ class Field:
             rows["datasets"].append({"dataset": dataset, **results["statistics"]})
             rows["folds"] += [(dataset, n, 0, *sizes) for n, sizes in enumerate(results["folds"])]
             for method, entry in results["methods"].items():
-                for table, row in _rows(entry):
+                for table, row in _rows(entry, results):
                     rows[table].append((dataset, method, *row))
         return {
             table: pd.DataFrame(rows[table], columns=columns.split() if columns else None)
