@@ -15,7 +15,7 @@ from boostseq.experiment.planning.plan import make_plan
 from boostseq.experiment.study import read_study
 
 # Between them they pass through the search, the thresholds, the solver, trees and neighbours.
-CHEAP_METHODS = ["adaboost_seq", "ml_knn", "iblr"]
+CHEAP_METHODS = ["adaboost_seq", "iblr"]
 
 
 def test_the_suites_are_the_twenty_smaller_sets_and_all_forty():

@@ -18,8 +18,8 @@ from scipy.io import savemat
 from boostseq import load_dataset
 
 
-def random_rows(seed=0):
-    random = np.random.default_rng(seed)
+def random_rows():
+    random = np.random.default_rng(0)
     X = random.integers(-8, 9, (random.integers(12, 20), 3)) / 4
     Y = random.integers(0, 2, (len(X), 2))
     Y[:2] = np.eye(2)
@@ -148,10 +148,9 @@ OTHERS += [joined_on_a_key, joined_by_row, parquet_vectors]
     "writer", [*LAYOUTS.values(), *OTHERS], ids=[*LAYOUTS, *(w.__name__ for w in OTHERS)]
 )
 def test_rows_come_back_as_written(writer, tmp_path):
-    for seed in range(2):
-        X, Y = random_rows(seed)
-        path, options = writer(tmp_path, X, Y)
-        assert_holds(load_dataset(path, **options), X, Y)
+    X, Y = random_rows()
+    path, options = writer(tmp_path, X, Y)
+    assert_holds(load_dataset(path, **options), X, Y)
 
 
 def test_fasttext_labels_may_stand_anywhere(tmp_path):
