@@ -389,7 +389,9 @@ def load_model(
     --------
     >>> from boostseq import Tagger, load_model
     >>> texts = ["my card is lost", "send me a new card", "what is the fee", "the fee is high"] * 3
-    >>> Tagger().fit(texts, [["card"], ["card"], ["fee"], ["fee"]] * 3).save("bank.boostseq")
+    >>> tagger = Tagger().fit(texts, [["card"], ["card"], ["fee"], ["fee"]] * 3)
+    >>> tagger.save("bank.boostseq")
+    []
     >>> load_model("bank.boostseq").predict_tags(["is there a fee"])
     [['fee']]
     """
