@@ -5,18 +5,24 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.optimize import check_grad
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+from sklearn.ensemble import BaggingRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import ExtraTreeRegressor
 
 from boostseq import Joint, Tuned
 from boostseq.errors import MemoryLimitError
 from boostseq.evaluation.measures import measure
-from boostseq.methods.joint import combiner, joint, keywords
+from boostseq.methods.joint import combiner, experts, joint, keywords
 from boostseq.methods.joint.decoding import macro_f1_thresholds
 from boostseq.methods.joint.distances import Scaler
-from boostseq.methods.joint.experts import Experts, Ranks
-from boostseq.methods.joint.kernel_ridge import SetRidge
+from boostseq.methods.joint.experts import Experts, SeenSets
+from boostseq.methods.joint.kernel_ridge import Kernel, KernelRidges
 from boostseq.methods.joint.keywords import _fit_label
+from boostseq.methods.joint.packed_forest import PackedForest
+from boostseq.methods.joint.ranks import Ranks
 from boostseq.methods.memory import LIMIT_VARIABLE
 
 MEASURES = {"hamming": "hamming_loss", "subset": "subset_accuracy", "f1": "example_f1"}
@@ -117,9 +123,8 @@ def test_the_largest_floats_are_fitted_and_predicted(n_empty_columns):
     assert ((predicted > 0.5) != Y[2:]).mean() < Y.mean()
 
 
-def test_smaller_batches_and_sparse_sets_change_nothing(model, monkeypatch):
+def test_smaller_batches_change_nothing(model, monkeypatch):
     monkeypatch.setattr(combiner, "_LABEL_CELLS", 100)
-    monkeypatch.setattr(combiner, "_DENSE_CELLS", 0)
     X, Y = noisy_rows(60, 8, 1)
     other = quick().fit(*noisy_rows(300, 8, 0))
     assert other.label_set_proba(X, Y) == pytest.approx(model.label_set_proba(X, Y), rel=1e-3)
@@ -127,7 +132,7 @@ def test_smaller_batches_and_sparse_sets_change_nothing(model, monkeypatch):
 
 def test_the_combiner_takes_only_the_rows_that_fit_its_memory(monkeypatch):
     seen, fit = [], combiner.Combiner.fit
-    monkeypatch.setattr(joint, "_COMBINER_BYTES", 250 * (40 * 4 + 400 * 2))
+    monkeypatch.setattr(joint, "_COMBINER_BYTES", 250 * (20 * 4 + 400 * 2))
     monkeypatch.setattr(combiner.Combiner, "fit", lambda *a: seen.append(len(a[2])) or fit(*a))
     quick().fit(*noisy_rows(300, 2, 0))
     assert seen == [250]
@@ -139,39 +144,87 @@ def test_the_combiner_takes_only_the_rows_that_fit_its_memory(monkeypatch):
 def test_the_rarest_of_very_many_labels_get_their_frequency(monkeypatch):
     X, Y = noisy_rows(200, 3, 0)
     Y[20:, 1], cells = 0, sparse.csr_array(X.astype(np.float32))
-    whole = keywords.KeywordModel().fit(cells, Y, np.random.default_rng(0))
+    whole = keywords.KeywordModel().fit(cells, Y, np.arange(200), np.random.default_rng(0))
     monkeypatch.setattr(keywords, "_MOST_LABELS", 2)
-    part = keywords.KeywordModel().fit(cells, Y, np.random.default_rng(0))
+    part = keywords.KeywordModel().fit(cells, Y, np.arange(200), np.random.default_rng(0))
     assert part[:, [0, 2]] == pytest.approx(whole[:, [0, 2]])
     assert 1 / (1 + np.exp(-part[:, 1])) == pytest.approx(np.full(200, Y[:, 1].mean()), abs=0.015)
 
 
-@pytest.mark.parametrize("n_landmarks", [100, 400])
+@pytest.mark.parametrize("n_landmarks", [25, 400])
 def test_held_out_opinions_know_nothing_of_random_labels(n_landmarks):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(400, 200)), random.integers(2, size=400)
-    sets = np.array([[0], [1]], np.int8)
-    checked, opinions = Experts(40, n_landmarks).fit(X, sets, y, 350, random)
-    for opinion in [*opinions.votes, *opinions.ridges, opinions.keywords]:
+    checked, opinions = Experts(40, n_landmarks).fit(X, SeenSets.of(y[:, None]), 350, random)
+    arrays = [part for opinion in [*opinions.votes, *opinions.ridges] for part in opinion]
+    for opinion in [*arrays, opinions.keywords]:
         present, absent = (opinion[y[checked] == value, -1] for value in (1, 0))
         # Leaving a row out moves even a plain frequency by 1 / n.
-        assert abs(present.mean() - absent.mean()) < 0.3 * absent.std() + 1 / 400
+        assert abs(present.mean() - absent.mean()) < 0.3 * absent.std() + 1 / len(checked)
 
 
-def test_ridge_equals_refitting_without_each_row():
+@pytest.mark.parametrize("n_blocks", [1, 3])
+@pytest.mark.parametrize("is_pointed", [False, True])
+def test_ridge_equals_refitting_without_each_row(is_pointed, n_blocks):
     X, Y = noisy_rows(40, 3, 0)
-    sets, set_of_row = np.unique(Y, axis=0, return_inverse=True)
-    ridge, rows, targets = SetRidge(2.0), np.arange(40), np.eye(len(sets))[set_of_row.ravel()]
-    held_out = ridge.fit(X, sets, set_of_row.ravel(), rows, rows)
-    scaled = Scaler(X)(X)
+    ridges, rows, scaled = KernelRidges([Kernel(2.0, is_pointed)]), np.arange(40), Scaler(X)(X)
+    (held_out,) = ridges.fit(X, sparse.csr_array(Y, dtype=np.float32), 3, n_blocks, 25)
+    table = 1 + np.exp(-2 * cdist(scaled, scaled, "euclidean" if is_pointed else "sqeuclidean"))
 
-    def refit(train, test):
-        prior, peer = targets[train].mean(axis=0), KernelRidge(ridge.penalty, kernel="rbf", gamma=2)
-        return peer.fit(scaled[train], targets[train] - prior).predict(scaled[test]) + prior
+    def refit(is_known, test):
+        peer = KernelRidge(ridges.penalties[0], kernel="precomputed")
+        blocks = [is_known & (rows % n_blocks == block) for block in range(n_blocks)]
+        outputs = [peer.fit(table[b][:, b], Y[b]).predict(table[test][:, b]) for b in blocks]
+        return np.mean(outputs, axis=0)
 
-    expected = np.vstack([refit(rows != row, [row]) for row in rows])
-    assert held_out == pytest.approx(expected, abs=0.005)
-    assert ridge.predict(X) == pytest.approx(refit(rows, rows), abs=0.005)
+    expected = np.vstack([refit(rows != row, [row]) for row in rows[15:]])
+    assert held_out == pytest.approx(expected, abs=0.002)
+    assert ridges.predict(X)[0] == pytest.approx(refit(rows >= 0, rows), abs=0.005)
+
+
+@pytest.mark.parametrize("density", [0.05, 1])
+def test_the_packed_forest_is_as_near_to_scikit_learns_as_that_is_to_itself(density):
+    random = np.random.default_rng(0)
+    X = random.random((500, 12)) * (random.random((500, 12)) < density)
+    Y = (X[:, :3] + random.normal(0, 0.3, (500, 3)) > 0.4).astype(np.int8)
+    seen, forest = SeenSets.of(Y[:400]), PackedForest(100, 4)
+    cells = sparse.csr_array(X, dtype=np.float32)
+    forest.fit(cells[:400], seen.sets, seen.of_row, len(seen.sets), np.arange(5), random)
+    by_label, by_set = forest.votes(cells[400:])
+    assert by_set.sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert by_set @ seen.sets == pytest.approx(by_label, abs=1e-4)
+    tree = ExtraTreeRegressor(max_features=4, min_samples_split=3)
+    peer = BaggingRegressor(tree, 100, max_samples=0.7, bootstrap=False)
+    one, other = (
+        peer.set_params(random_state=s).fit(X[:400], Y[:400]).predict(X[400:]) for s in (0, 1)
+    )
+    assert np.abs(by_label - one).mean() < 1.3 * np.abs(other - one).mean()
+
+
+def test_a_sample_of_each_class_keeps_the_keyword_models_level(monkeypatch):
+    X, Y = noisy_rows(3000, 2, 0)
+    monkeypatch.setattr(keywords, "_CLASS_ROWS", 400)
+    random, rows = np.random.default_rng(0), np.arange(3000)
+    odds = keywords.KeywordModel().fit(sparse.csr_array(X, dtype=np.float32), Y, rows, random)
+    assert expit(odds).mean(axis=0) == pytest.approx(Y.mean(axis=0), abs=0.02)
+
+
+@pytest.mark.parametrize("most", [1, 12])
+def test_rare_sets_that_are_not_listed_keep_a_probability(monkeypatch, model, most):
+    monkeypatch.setattr(experts, "_MOST_LISTED", most)
+    monkeypatch.setattr(experts, "_MOST_REGRESSED", max(most // 2, 1))
+    fitted, (X, Y) = quick().fit(*noisy_rows(300, 8, 0)), noisy_rows(300, 8, 1)
+    own, usual = (np.log(each.label_set_proba(X, Y)).mean() for each in (fitted, model))
+    assert own == pytest.approx(usual, rel=0.06)
+    assert own != usual
+
+
+def test_a_budget_makes_the_parts_smaller_and_keeps_all_rows():
+    (X, Y), (new, truth) = noisy_rows(300, 30, 0), noisy_rows(300, 30, 1)
+    tuned = Tuned(Joint(n_landmarks=50), grid="default", budget=1e-3, random_state=0).fit(X, Y)
+    assert tuned.choices_["hamming_loss"] == {"settings": {}, "validation": None, "cut_short": True}
+    assert [forest.n_trees for forest in tuned.estimator_._experts._forests] == [16, 16]
+    assert (tuned.predict(new) != truth).mean() < truth.mean()
 
 
 def test_keyword_weights_equal_scikit_learns_elastic_net():
@@ -188,6 +241,12 @@ def test_ranks_keep_zeros_signs_and_order():
     ranks = Ranks(sparse.csr_array([[-1, 1], [-0.1, 1], [0, 0], [0.2, 0], [0.3, 0]]))
     new = sparse.csr_array([[-2, 1], [-0.1, 0], [0.2, 2], [0.25, -1], [2, 0]])
     assert ranks(new).toarray().tolist() == [[-0.5, 1], [-0.25, 0], [0.25, 1], [0.25, 0], [0.5, 0]]
+
+
+def test_thinned_ranks_are_near_the_exact_ones():
+    cells = sparse.csr_array(np.random.default_rng(0).random((2000, 2)) ** 3)
+    exact = cells.toarray().argsort(axis=0).argsort(axis=0) / 2000
+    assert Ranks(cells)(cells).toarray() == pytest.approx(exact, abs=0.01)
 
 
 def test_gradient_of_the_label_set_model_matches_finite_differences(monkeypatch):

@@ -11,19 +11,19 @@ from sklearn.utils import gen_batches
 from boostseq.arrays import Array, Floats, Labels
 from boostseq.methods.joint.calibration import calibrate
 from boostseq.methods.joint.distribution import SetDistribution, likeliest_sets, set_keys
-from boostseq.methods.joint.experts import Opinions
+from boostseq.methods.joint.experts import Opinion, Opinions, SeenSets
 
-# A batch has fewer rows than this where its labels or label sets would pass these many cells.
-_BATCH_ROWS, _LABEL_CELLS, _SET_CELLS = 256, 2**16, 2**21
-# A larger table of label sets is kept sparse.
-_DENSE_CELLS = 2**22
+# A batch has fewer rows than this where its labels would pass these many cells.
+_BATCH_ROWS, _LABEL_CELLS = 256, 2**16
+# The weights that all labels share are fitted to no more cells than these.
+_SHARED_CELLS = 400_000
 # Candidates per row: the likeliest sets if labels were independent, and further seen sets.
-_N_INDEPENDENT, _N_SEEN = 32, 48
+_N_INDEPENDENT, _N_SEEN = 16, 28
 # Precisions of the Gaussian priors: on the weights that all labels share, on a label's
 # departure from those, and on the weights of the label set model.
-_SHARED_PRIOR, _LABEL_PRIOR, _SET_PRIOR = 10.0, 30.0, 30.0
+_SHARED_PRIOR, _LABEL_PRIOR, _SET_PRIOR = 10.0, 40.0, 30.0
 # Vote shares and ridge outputs below these are mostly noise.
-_VOTE_FLOOR, _RIDGE_FLOOR = 0.004, 0.03
+_VOTE_FLOOR, _RIDGE_FLOOR = 0.004, 0.05
 # A trace of the background stays on the candidates, so that the total never rounds to zero.
 _REPLACED = 1 - 1e-6
 
@@ -33,7 +33,7 @@ def _log_odds(shares: Array, floor: float) -> Array:
     return np.log((shares + floor) / (1 - shares + floor))
 
 
-def _floored(opinions: Opinions) -> list[tuple[Array, float]]:
+def _floored(opinions: Opinions) -> list[tuple[Opinion, float]]:
     return [(votes, _VOTE_FLOOR) for votes in opinions.votes] + [
         (outputs, _RIDGE_FLOOR) for outputs in opinions.ridges
     ]
@@ -53,27 +53,29 @@ class Combiner:
     The label model is a logistic regression per label on the experts' opinions of that label,
     drawn towards weights that all labels share. The label set model is log-linear over a
     shortlist of sets per row; every other set keeps a probability from independent labels.
-
-    `counts` has the number of all training rows for each of `sets`.
+    Where the training rows have very many sets, the rarest count as unseen.
     """
 
-    def __init__(self, sets: Labels, counts: Array) -> None:
-        self._sets, self._counts = sets, counts
-        self._members = (sparse.csr_array(sets) if sets.size > _DENSE_CELLS else sets).astype(float)
-        self._label_prior = _log_odds(counts @ self._members / counts.sum(), 1e-3)
-        self.batch = min(_BATCH_ROWS, _LABEL_CELLS // sets.shape[1], _SET_CELLS // len(sets)) or 1
+    def __init__(self, seen: SeenSets) -> None:
+        (n_listed, self._least_count), members = seen.frequent(), sparse.csr_array(seen.sets)
+        self._members, self._counts = members[:n_listed], seen.counts[:n_listed]
+        self._frequencies = seen.counts @ members / seen.counts.sum()
+        keys = set_keys(seen.sets[:n_listed])
+        self._key_order = np.argsort(keys)
+        self._sorted_keys = keys[self._key_order]
+        self.batch = min(_BATCH_ROWS, _LABEL_CELLS // members.shape[1]) or 1
 
-    def fit(self, opinions: Opinions, set_of_row: Array) -> Floats:
-        """Learn from held-out opinions on rows whose label sets are `sets[set_of_row]`.
+    def fit(self, opinions: Opinions, Y: Labels, set_of_row: Array) -> Floats:
+        """Learn from held-out opinions on rows with the labels `Y`, which are these seen sets.
 
         Return the label model's probabilities for those rows.
         """
-        sets, counts = self._sets, self._counts
-        Y, batches = sets[set_of_row], list(gen_batches(len(set_of_row), self.batch))
+        counts, batches = self._counts, list(gen_batches(len(Y), self.batch))
 
         features = np.concatenate([self._label_features(opinions.take(rows)) for rows in batches])
-        cells = features.reshape(Y.size, -1)
-        shared = calibrate(cells, Y.ravel(), np.zeros(cells.shape[1]), _SHARED_PRIOR)
+        cells, truth = features.reshape(Y.size, -1), Y.ravel()
+        shared = np.zeros(cells.shape[1])
+        shared = calibrate(cells[:_SHARED_CELLS], truth[:_SHARED_CELLS], shared, _SHARED_PRIOR)
         self._label_weights = np.array(
             [
                 calibrate(features[:, label].copy(), y, shared, _LABEL_PRIOR)
@@ -84,7 +86,7 @@ class Combiner:
         log_odds, parts, hits = self._label_log_odds(features), [], []
         for rows in batches:
             # A row must not count towards its own label set.
-            others = counts - (set_of_row[rows, np.newaxis] == np.arange(len(sets)))
+            others = counts - (set_of_row[rows, np.newaxis] == np.arange(len(counts)))
             candidates, part = self._shortlist(opinions.take(rows), features[rows], others)
             parts.append(part)
             hits.append(set_keys(candidates) == set_keys(Y[rows])[:, np.newaxis])
@@ -102,18 +104,24 @@ class Combiner:
 
     def _label_features(self, opinions: Opinions) -> Floats:
         """Return rows x labels x features."""
-        shares = [(by_set @ self._members, floor) for by_set, floor in _floored(opinions)]
+        shares = [(own.by_label.astype(float), floor) for own, floor in _floored(opinions)]
         consensus = np.clip(np.mean([share for share, _ in shares], axis=0), 0, 1)
         features = [
             *(_log_odds(share, floor) for share, floor in shares),
             *(4 * np.clip(share, -1, 2) for share, _ in shares),
             np.clip(opinions.keywords, -10, 10) / 2,
-            self._label_prior,
+            *(self._surprise(family) for family in (opinions.votes, opinions.ridges)),
+            _log_odds(self._frequencies, 1e-3),
             np.log(consensus.sum(axis=1, keepdims=True) + 0.1),
             2 * consensus.max(axis=1, keepdims=True),
             1.0,
         ]
         return np.stack(np.broadcast_arrays(*features), axis=-1)
+
+    def _surprise(self, family: list[Opinion]) -> Floats:
+        """The excess over a label's frequency, on a scale that rare and common labels share."""
+        excess = np.mean([own.by_label for own in family], axis=0) - self._frequencies
+        return np.arcsinh(4 * excess / np.sqrt(self._frequencies + 2e-3))
 
     def _label_log_odds(self, features: Floats) -> Floats:
         return np.einsum("nmf,mf->nm", features, self._label_weights)
@@ -122,6 +130,7 @@ class Combiner:
         self, opinions: Opinions, label_features: Floats, counts: Array
     ) -> tuple[Labels, _Shortlist]:
         log_odds = self._label_log_odds(label_features)
+        counts = np.where(counts >= self._least_count, counts, 0)
         candidates, indices = self._candidates(opinions, log_odds, counts)
         rows = np.arange(len(log_odds))[:, np.newaxis]
         count = np.where(indices >= 0, counts[rows, indices], 0)
@@ -140,8 +149,9 @@ class Combiner:
             4.0 * (~is_seen & (sizes == 0)),
             2.0 * (~is_seen & (sizes == 1)),
         ]
-        for by_set, floor in _floored(opinions):
-            share = np.clip(by_set[rows, indices], -1, 2) * is_seen
+        for (_, by_set), floor in _floored(opinions):
+            is_judged = is_seen & (indices < by_set.shape[1])
+            share = np.clip(by_set[rows, indices * is_judged], -1, 2) * is_judged
             features += [np.log1p(np.maximum(share, 0) / floor), 4 * share]
         # Each label feature summed over the set, from its expected sum if labels were independent.
         sums = (members - expit(log_odds)[:, np.newaxis]) @ label_features[:, :, :-1]
@@ -153,12 +163,14 @@ class Combiner:
         """Return each row's distinct candidates, and their indices in `sets` or -1."""
         n, m = log_odds.shape
         width = min(_N_INDEPENDENT + _N_SEEN, 2**m)
-        consensus = np.mean([by_set for by_set, _ in _floored(opinions)], axis=0)
+        consensus = np.zeros(counts.shape)
+        for (_, by_set), _ in _floored(opinions):
+            consensus[:, : by_set.shape[1]] += by_set / len(_floored(opinions))
         promise = log_odds @ self._members.T / 2 + np.log(np.maximum(consensus, 0) + 1e-3)
-        seen = np.argsort(np.where(counts > 0, -promise, np.inf), axis=1, kind="stable")[
-            :, :_N_SEEN
-        ]
-        pool = np.concatenate([self._sets[seen], likeliest_sets(log_odds, width)], axis=1)
+        n_seen = min(_N_SEEN, counts.shape[1])
+        seen = np.argpartition(np.where(counts > 0, -promise, np.inf), n_seen - 1)[:, :n_seen]
+        seen_sets = self._members[seen.ravel()].toarray().reshape(n, n_seen, m)
+        pool = np.concatenate([seen_sets, likeliest_sets(log_odds, width)], axis=1)
         keys, rows = set_keys(pool), np.arange(n)[:, np.newaxis]
         is_unfit = np.ones(keys.shape, bool)
         is_unfit[:, : seen.shape[1]] = counts[rows, seen] == 0
@@ -166,9 +178,9 @@ class Combiner:
         repeats = keys[:, seen.shape[1] :, np.newaxis] == keys[:, np.newaxis, : seen.shape[1]]
         is_unfit[:, seen.shape[1] :] = (repeats & taken).any(axis=2)
         kept = np.argsort(is_unfit, axis=1, kind="stable")[:, :width]
-        known, keys = set_keys(self._sets), keys[rows, kept]
-        indices = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-        return pool[rows, kept], np.where(known[indices] == keys, indices, -1)
+        known, keys = self._sorted_keys, keys[rows, kept]
+        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        return pool[rows, kept], np.where(known[places] == keys, self._key_order[places], -1)
 
     def _fit_set_model(
         self, shortlist: _Shortlist, hits: Array, log_odds: Floats, Y: Labels

@@ -7,128 +7,167 @@ import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Features, Labels
-from boostseq.methods.joint.forest import SetForest, UnitRange
-from boostseq.methods.joint.kernel_ridge import SetRidge
+from boostseq.methods.budget import seconds_left, within
+from boostseq.methods.joint.forest import UnitRange
+from boostseq.methods.joint.kernel_ridge import Kernel, KernelRidges
 from boostseq.methods.joint.keywords import KeywordModel
+from boostseq.methods.joint.packed_forest import PackedForest, rows_per_tree
+from boostseq.methods.joint.ranks import Ranks
+from boostseq.methods.label_sets import distinct_sets
 
-_TREE_ROW_SHARE, _MAX_TREE_ROWS = 0.75, 8000
-# By default a forest's trees hold about this many rows in all, within these numbers of trees.
-_FOREST_ROWS, _FEWEST_TREES, _MOST_TREES = 1_000_000, 160, 600
+# At most so many of the most frequent label sets get the forests' opinion, and the ridges'.
+_MOST_LISTED, _MOST_REGRESSED = 4000, 400
+# On many rows, the ridges take fewer sets, to keep about this many weights for them.
+_SET_WEIGHTS = 2_000_000
+# In multiples of `n_landmarks`: the most rows in one block of the ridges, and in all blocks.
+_ONE_BLOCK, _ALL_BLOCKS = 3, 12
+_VALUE_KERNELS, _RANK_KERNELS = [Kernel(1.5, is_pointed=True), Kernel(6.0)], [Kernel(2.0)]
+# By default the first forest's trees hold about this many rows in all, up to this many trees.
+_FOREST_ROWS, _MOST_TREES = 360_000, 300
+
+
+class Opinion(NamedTuple):
+    """Rows by labels, and rows by the first label sets, of something like probabilities."""
+
+    by_label: Array
+    by_set: Array
+
+    def take(self, rows: slice) -> "Opinion":
+        return Opinion(self.by_label[rows], self.by_set[rows])
 
 
 class Opinions(NamedTuple):
-    """Rows by seen label sets from each forest and each ridge; rows by labels of log-odds."""
+    """Those of each forest and each ridge, and rows by labels of log-odds."""
 
-    votes: list[Array]
-    ridges: list[Array]
+    votes: list[Opinion]
+    ridges: list[Opinion]
     keywords: Array
 
     def take(self, rows: slice) -> "Opinions":
         return Opinions(
-            [votes[rows] for votes in self.votes],
-            [outputs[rows] for outputs in self.ridges],
+            [opinion.take(rows) for opinion in self.votes],
+            [opinion.take(rows) for opinion in self.ridges],
             self.keywords[rows],
         )
 
 
-class Ranks:
-    """Replaces each non-zero by its signed rank in its column, so that outliers lose their pull.
+class SeenSets(NamedTuple):
+    """The distinct label sets of the training rows, the most frequent first."""
 
-    The rank is the share of the column's training non-zeros that lie between zero and the value.
-    """
+    sets: Labels
+    counts: Array
+    of_row: Array
 
-    def __init__(self, cells: sparse.csr_array) -> None:
-        self._sorted = np.sort(self._keys(cells.indices, cells.data))
-        self._filled = np.maximum(np.bincount(cells.indices, minlength=cells.shape[1]), 1)
-        self._zeros = np.searchsorted(self._sorted, self._keys(np.arange(cells.shape[1]), 0))
+    @classmethod
+    def of(cls, Y: Labels) -> "SeenSets":
+        sets, of_row = distinct_sets(Y)
+        counts = np.bincount(of_row)
+        order = np.argsort(-counts, kind="stable")
+        return cls(sets[order], counts[order], np.argsort(order)[of_row])
 
-    @staticmethod
-    def _keys(columns: Array, values: Array | int) -> Array:
-        # A `UnitRange` gives values from -2 to 2, so one sorted array holds all columns.
-        return 8.0 * columns + values
+    def frequent(self, most: int | None = None) -> tuple[int, int]:
+        """Return how many sets reach the least count that no more than `most` do, and that count.
 
-    def __call__(self, cells: sparse.csr_array) -> sparse.csr_array:
-        keys = self._keys(cells.indices, cells.data)
-        keys = np.where(cells.data > 0, np.nextafter(keys, np.inf), keys)
-        places = np.searchsorted(self._sorted, keys) - self._zeros[cells.indices]
-        ranks = (places / self._filled[cells.indices]).astype(np.float32)
-        return sparse.csr_array((ranks, cells.indices, cells.indptr), cells.shape, copy=True)
-
-
-def _row_share(n_rows: int) -> float:
-    return min(_TREE_ROW_SHARE, _MAX_TREE_ROWS / n_rows)
+        A cut by count can be repeated as if a held-out row were not there. One set always stays.
+        """
+        most = most or _MOST_LISTED
+        least = int(self.counts[most]) + 1 if len(self.counts) > most else 1
+        return max(int(np.sum(self.counts >= least)), 1), least
 
 
 class Experts:
-    """Two forests, three kernel ridge regressions and a sparse logistic model.
+    """Two forests, kernel ridge regressions and a sparse logistic model.
 
-    Half of them see the features' values and half their ranks.
+    Some see the features' values and some their ranks.
     """
 
     def __init__(self, n_trees: int | None, n_landmarks: int) -> None:
-        self._n_trees, self._n_landmarks = n_trees, n_landmarks
+        self._n_trees = n_trees
+        self._block_rows, self._ridge_rows = _ONE_BLOCK * n_landmarks, _ALL_BLOCKS * n_landmarks
 
-    def bytes_needed(self, X: Features, sets: Labels) -> int:
+    def bytes_needed(self, X: Features, m: int) -> int:
         """Return about the most memory that `fit` takes, apart from the opinions it returns."""
-        (n, d), (n_sets, m) = X.shape, sets.shape
-        n_landmarks = min(n, self._n_landmarks)
-        ridges = n_landmarks * (24 * n_sets + 24 * n_landmarks + 16 * min(n, 4096))
-        forests = 2 * self._tree_count(X) * (n + 32 * min(n, _MAX_TREE_ROWS))
-        return 110 * X.size + ridges + forests + m * (24 * n + 32 * d + 12 * n_sets)
+        n, d = X.shape
+        block, n_regressed = min(n, self._block_rows), min(n, self._ridge_rows)
+        ridges = 14 * block**2 + (12 * block + 6 * n_regressed) * (m + min(n, _MOST_REGRESSED))
+        forests = 80 * self._tree_count(n) * rows_per_tree(n)
+        return 110 * X.size + ridges + forests + 12 * n * m + 16 * d * min(m, 500)
 
-    def _tree_count(self, X: Features) -> int:
-        n = X.shape[0]
-        return self._n_trees or int(
-            np.clip(_FOREST_ROWS / _row_share(n) / n, _FEWEST_TREES, _MOST_TREES)
-        )
+    def _tree_count(self, n_rows: int) -> int:
+        return self._n_trees or min(_FOREST_ROWS // rows_per_tree(n_rows), _MOST_TREES)
 
     def fit(
-        self,
-        X: Features,
-        sets: Labels,
-        set_of_row: Array,
-        n_checked: int,
-        random: np.random.Generator,
+        self, X: Features, seen: SeenSets, n_checked: int, random: np.random.Generator
     ) -> tuple[Array, Opinions]:
         """Fit on all rows; return a sample of them, and the held-out opinions on it."""
-        (n, d), Y = X.shape, sets[set_of_row]
-        # As far as possible the sample holds no landmarks, as new rows are none.
-        shuffled = random.permutation(n)
-        landmarks, checked = shuffled[: self._n_landmarks], shuffled[-n_checked:]
+        (n, d), Y = X.shape, seen.sets[seen.of_row]
+        regressed = random.permutation(n)[: self._ridge_rows]
+        checked = regressed[-n_checked:]
         self._unit_range = UnitRange(X)
         values = self._unit_range(X)
         self._ranks = Ranks(values)
         ranks = self._ranks(values)
 
-        self._forests, votes = [], []
-        for cells, tried in ((values, math.sqrt(d)), (ranks, d / 4)):
-            forest = SetForest(
-                cells,
-                Y,
-                n_trees=self._tree_count(X),
-                max_features=math.ceil(tried),
-                row_share=_row_share(n),
-                random=random,
-            )
-            self._forests.append(forest)
-            votes.append(forest.votes(cells[checked], checked).astype(np.float32))
-
+        self._ridges = [KernelRidges(_VALUE_KERNELS), KernelRidges(_RANK_KERNELS)]
+        if np.array_equal(values.data, ranks.data):
+            # Flags are their own ranks, so all kernels can share their distances.
+            self._ridges = [KernelRidges(_VALUE_KERNELS + _RANK_KERNELS)]
+        # Of a budget, each part gets a share of what the earlier ones left.
+        with within(0.4 * seconds_left()):
+            ridges = self._fit_ridges((X, ranks.astype(float)), seen, regressed, len(checked))
         self._keywords = KeywordModel()
-        keywords = self._keywords.fit(ranks, Y, random)[checked]
-        # From nearly linear to local.
-        self._ridges = [SetRidge(0.7), SetRidge(2.0), SetRidge(6.0)]
-        ridges = [
-            ridge.fit(view, sets, set_of_row, landmarks, checked)
-            for ridge, view in zip(self._ridges, (X, ranks.astype(float), X), strict=True)
-        ]
+        with within(0.4 * seconds_left()):
+            keywords = self._keywords.fit(ranks, Y, checked, random)
+        # The second forest's trees cost more, and differ less from each other.
+        self._forests, votes = (
+            [
+                PackedForest(self._tree_count(n), math.ceil(math.sqrt(d))),
+                PackedForest(
+                    self._n_trees or self._tree_count(n) // 2,
+                    math.ceil(min(d / 4, 10 * math.sqrt(d))),
+                ),
+            ],
+            [],
+        )
+        for forest, cells, share in zip(self._forests, (values, ranks), (0.35, 0.65), strict=True):
+            with within(share * seconds_left()):
+                held_out = forest.fit(
+                    cells, seen.sets, seen.of_row, seen.frequent()[0], checked, random
+                )
+            votes.append(Opinion(*held_out))
         return checked, Opinions(votes, ridges, keywords)
+
+    def _fit_ridges(
+        self, views: tuple[Features, Features], seen: SeenSets, rows: Array, n_checked: int
+    ) -> list[Opinion]:
+        n_sets, least = seen.frequent(min(_MOST_REGRESSED, _SET_WEIGHTS // len(rows) + 1))
+        own_sets, self._n_labels = seen.of_row[rows], seen.sets.shape[1]
+        columns = [sparse.csr_array(seen.sets), sparse.eye_array(len(seen.sets), n_sets)]
+        targets = sparse.hstack(columns, "csr", np.float32)[own_sets]
+        # A block costs the cube of its rows, so all together cost no more than one full block.
+        n_blocks = math.ceil((len(rows) / self._block_rows) ** 1.5)
+        opinions = [
+            self._split(outputs)
+            for ridges, view in zip(self._ridges, views, strict=False)
+            for outputs in ridges.fit(view[rows], targets, self._n_labels, n_blocks, n_checked)
+        ]
+        # Without the held-out row, its set may be too rare to have a regression.
+        own_sets = own_sets[-n_checked:]
+        needed = np.flatnonzero((own_sets < n_sets) & (seen.counts[own_sets] <= least))
+        for opinion in opinions:
+            opinion.by_set[needed, own_sets[needed]] = 0
+        return opinions
+
+    def _split(self, outputs: Array) -> Opinion:
+        return Opinion(outputs[:, : self._n_labels], outputs[:, self._n_labels :])
 
     def opinions(self, X: Features) -> Opinions:
         values = self._unit_range(X)
         ranks = self._ranks(values)
-        ridge_views = X, ranks.astype(float), X
+        forests = zip(self._forests, (values, ranks), strict=True)
+        ridges = zip(self._ridges, (X, ranks.astype(float)), strict=False)
         return Opinions(
-            [f.votes(cells) for f, cells in zip(self._forests, (values, ranks), strict=True)],
-            [ridge.predict(view) for ridge, view in zip(self._ridges, ridge_views, strict=True)],
+            [Opinion(*forest.votes(cells)) for forest, cells in forests],
+            [self._split(outputs) for own, view in ridges for outputs in own.predict(view)],
             self._keywords.predict(ranks),
         )

@@ -11,8 +11,7 @@ from boostseq.arrays import Features, Floats, Labels
 from boostseq.methods.joint.combiner import Combiner
 from boostseq.methods.joint.decoding import SetDecoder, macro_f1_thresholds
 from boostseq.methods.joint.distribution import SetDistribution
-from boostseq.methods.joint.experts import Experts
-from boostseq.methods.label_sets import distinct_sets
+from boostseq.methods.joint.experts import Experts, SeenSets
 from boostseq.methods.memory import require_memory
 from boostseq.methods.parameters import check_integer
 from boostseq.methods.seeds import check_seed, generator_of
@@ -24,6 +23,7 @@ _MAX_COMBINER_ROWS = 4000
 _COMBINER_BYTES, _MIN_COMBINER_ROWS = 10**9, 200
 # A distribution takes about 90 bytes per row and label.
 _MAX_REMEMBERED_CELLS = 2_000_000
+_EXPERT_ROWS = 2048
 
 
 class Joint(SetDecoder):
@@ -41,12 +41,13 @@ class Joint(SetDecoder):
         set with the highest expected example F1, or the labels above their own `thresholds_`.
         The fit does not depend on it.
     n_estimators : int or None
-        Trees in each of the two forests. None grows 600 on small data, falling to 160 on large.
+        Trees in each of the two forests. None grows 300 and 150 on small data, falling to 45
+        and 22 on large.
     n_landmarks : int
-        Training rows that the kernel models measure distances to. Up to this many rows, they
-        are exact.
+        The size of the kernel models. They are exact on up to three times this many rows, and
+        beyond that average smaller blocks, of up to twelve times this many rows in all.
     random_state : int, RandomState, Generator or None
-        Seeds the trees, the landmarks and the held-out rows.
+        Seeds the trees, the blocks and the held-out rows.
 
     Attributes
     ----------
@@ -63,8 +64,8 @@ class Joint(SetDecoder):
     Scores are the labels' probabilities less a half, whatever the loss. The model remembers the
     distribution of the rows that it saw last, so asking for another loss on them is cheap.
 
-    Cost: linear in the rows once they outnumber the landmarks, at n_landmarks^2 operations per
-    row. The model holds three matrices of landmarks by distinct label sets.
+    Cost: cubic in the rows up to the size of one block, and at most linear beyond that. The
+    model holds the rows of the blocks. Under the budget of `Tuned`, its parts become smaller.
 
     References
     ----------
@@ -82,6 +83,8 @@ class Joint(SetDecoder):
     >>> model.predict([[1, 0]]).tolist(), model.predict_for([[0, 1]], "f1").tolist()
     ([[1, 0]], [[0, 1]])
     """
+
+    keeps_time = True
 
     def __init__(
         self,
@@ -114,19 +117,21 @@ class Joint(SetDecoder):
         return np.vstack([part.probabilities(Y[rows, np.newaxis]) for part, rows in batches])[:, 0]
 
     def _fit(self, X: Features, Y: Labels) -> None:
-        sets, set_of_row = distinct_sets(Y)
-        row_bytes = 40 * len(sets) + 400 * Y.shape[1]
+        seen = SeenSets.of(Y)
+        row_bytes = 20 * seen.frequent()[0] + 400 * Y.shape[1]
         n_checked = min(max(_COMBINER_BYTES // row_bytes, _MIN_COMBINER_ROWS), _MAX_COMBINER_ROWS)
         self._experts = Experts(self.n_estimators, self.n_landmarks)
         require_memory(
-            self._experts.bytes_needed(X, sets) + row_bytes * min(n_checked, len(Y)),
-            f"joint on {len(Y):,} rows with {len(sets):,} label sets",
+            self._experts.bytes_needed(X, Y.shape[1]) + row_bytes * min(n_checked, len(Y)),
+            f"joint on {len(Y):,} rows with {len(seen.sets):,} label sets",
             "br or adaboost_seq, or lower n_landmarks",
         )
-        random, counts = generator_of(self.random_state), np.bincount(set_of_row)
-        checked, opinions = self._experts.fit(X, sets, set_of_row, n_checked, random)
-        self._combiner = Combiner(sets, counts)
-        self.thresholds_ = macro_f1_thresholds(self._combiner.fit(opinions, set_of_row[checked]))
+        checked, opinions = self._experts.fit(X, seen, n_checked, generator_of(self.random_state))
+        self._combiner = Combiner(seen)
+        probabilities = self._combiner.fit(opinions, Y[checked], seen.of_row[checked])
+        thresholds = macro_f1_thresholds(probabilities)
+        # Held-out rows say little of a very rare label, so it borrows from the others.
+        self.thresholds_ = np.maximum(thresholds, thresholds.mean() / 2)
         self._remembered: dict[str, list[SetDistribution]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -145,7 +150,8 @@ class Joint(SetDecoder):
 
     def _estimate(self, X: Features) -> Iterator[SetDistribution]:
         # The experts are faster on larger batches than the combiner has room for.
-        for large in gen_batches(X.shape[0], 4 * self._combiner.batch):
+        batch = self._combiner.batch
+        for large in gen_batches(X.shape[0], batch * (_EXPERT_ROWS // batch)):
             opinions = self._experts.opinions(X[large])
-            for rows in gen_batches(large.stop - large.start, self._combiner.batch):
+            for rows in gen_batches(large.stop - large.start, batch):
                 yield self._combiner.distribution(opinions.take(rows))

@@ -1,107 +1,140 @@
-"""Kernel ridge regression on landmarks, whose leave-one-out predictions have a closed form."""
+"""Exact kernel ridge regressions, whose leave-one-out predictions have a closed form."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import lapack
 from sklearn.utils import gen_batches
 
-from boostseq.arrays import Array, Features, Labels
+from boostseq.arrays import Array, Features
+from boostseq.methods.budget import check_deadline, must_wrap_up
 from boostseq.methods.joint.distances import Anchors, Scaler
 
-_PENALTIES = (0.1, 0.3, 1.0, 3.0)
-_PENALTY_ROWS = 1000
-# Keeps the landmarks' kernel matrix positive definite in float32, also with repeated rows.
-_JITTER = 3e-3
+_PENALTIES = (3.0, 1.0, 0.3, 0.1)
+_PENALTY_ROWS, _BATCH_ROWS = 1000, 1024
 
 
-class SetRidge:
-    """Regresses the indicator of each label set on an RBF kernel (Nystroem's approximation).
+class Kernel(NamedTuple):
+    """exp(-gamma d^2), or exp(-gamma d) if `is_pointed`. The mean of d^2 is one."""
 
-    The fit is linear in its targets, so summing over the sets that hold a label gives that
-    label's own regression. The penalty is the one with the least leave-one-out error on those.
-    Predictions shrink towards the sets' frequencies. `gamma` is in units of one over the mean
-    squared distance.
+    gamma: float
+    is_pointed: bool = False
+
+    def of(self, squared_distances: Array) -> Array:
+        values = -self.gamma * (
+            np.sqrt(squared_distances) if self.is_pointed else squared_distances
+        )
+        # The floor keeps slow denormal numbers out of the products that follow.
+        return np.exp(np.maximum(values, -15, out=values), out=values)
+
+
+class _Solution(NamedTuple):
+    """One kernel's regression on one block. Half precision suffices about the kernel's mean."""
+
+    weights: Array
+    centre: float
+    intercepts: Array
+
+    def predict(self, similarities: Array) -> Array:
+        similarities -= self.centre
+        return similarities @ self.weights.astype(similarities.dtype) + self.intercepts
+
+
+class KernelRidges:
+    """A regression for each of `kernels`, on the same distances.
+
+    A constant of one in the kernel stands for the intercept. The rows come in blocks, whose
+    regressions are averaged, so that the cost is linear in the number of blocks.
     """
 
-    def __init__(self, gamma: float) -> None:
-        self._gamma = gamma
+    def __init__(self, kernels: Sequence[Kernel]) -> None:
+        self._kernels = list(kernels)
 
     def fit(
-        self,
-        X: Features,
-        sets: Labels,
-        set_of_row: Array,
-        landmarks: Array,
-        checked: Array,
-    ) -> Array:
-        """Return the leave-one-out predictions for the rows `checked`, rows by sets."""
+        self, X: Features, targets: sparse.csr_array, n_labels: int, n_blocks: int, n_checked: int
+    ) -> list[Array]:
+        """Return each kernel's leave-one-out predictions for the last `n_checked` rows.
+
+        The rows must be in random order. Penalties are chosen on the first `n_labels` targets.
+        """
         self._scaler = Scaler(X)
-        scaled = self._scaler(X)
-        self._landmarks = Anchors(scaled[landmarks])
-        n = len(set_of_row)
-        indicators = sparse.eye_array(len(sets), dtype=np.float32, format="csr")[set_of_row]
-        self._prior = (np.bincount(set_of_row, minlength=len(sets)) / n).astype(np.float32)
-        among_landmarks = self._kernel(scaled[landmarks])
-        np.fill_diagonal(among_landmarks, 1)
-        root, _ = _factor(among_landmarks, _JITTER)
-
-        gram, moments = np.zeros_like(root), np.zeros((len(root), len(sets)), np.float32)
-        for batch in gen_batches(n, 4096):
-            features = _solve(root, self._kernel(scaled[batch]).T)
-            gram += features @ features.T
-            moments += features @ indicators[batch]
-        totals = moments.sum(axis=1)
-        moments -= np.outer(totals, self._prior)
-
-        features = _solve(root, self._kernel(scaled[checked]).T)
-        labels = sets.astype(np.float32)
-        truth = labels[set_of_row[checked[:_PENALTY_ROWS]]] - self._prior @ labels
-        label_moments, sample, least = moments @ labels, features[:, :_PENALTY_ROWS], np.inf
-        for penalty in _PENALTIES:
-            tried, penalty = _factor(gram, penalty)
-            whitened = _solve(tried, sample)
-            residuals = truth - whitened.T @ _solve(tried, label_moments)
-            error = np.mean((residuals / _slack(whitened)) ** 2)
-            if error > least:
+        scaled, n = self._scaler(X), X.shape[0]
+        sample = scaled[:_PENALTY_ROWS]
+        among_sample = _distances(sample, sample)
+        labels = targets[:_PENALTY_ROWS, :n_labels].toarray()
+        # An average of blocks has less variance than one of them, and can afford less bias.
+        self.penalties = [
+            _best_penalty(kernel, among_sample, labels) / n_blocks**0.5 for kernel in self._kernels
+        ]
+        self._blocks: list[tuple[Any, list[_Solution]]] = []
+        sums = [np.zeros((n_checked, targets.shape[1]), np.float32) for _ in self._kernels]
+        for block in range(n_blocks):
+            if block and must_wrap_up():
                 break
-            least, factor, self.penalty = error, tried, penalty
-        slack = _slack(_solve(factor, features))
+            is_own = np.arange(n - n_checked, n) % n_blocks == block
+            rows, own_targets = scaled[block::n_blocks], targets[block::n_blocks].toarray()
+            inside = (
+                among_sample if n <= _PENALTY_ROWS and n_blocks == 1 else _distances(rows, rows)
+            )
+            outside = _distances(scaled[n - n_checked :][~is_own], rows)
+            solutions = []
+            for kernel, penalty, total in zip(self._kernels, self.penalties, sums, strict=True):
+                check_deadline()
+                weights, residuals = _solve(kernel, inside, own_targets, penalty, is_own.sum())
+                centre = float(kernel.of(inside[:100]).mean())
+                intercepts = (1 + centre) * weights.sum(axis=0, dtype=float)
+                solutions.append(_Solution(weights.astype(np.float16), centre, intercepts))
+                total[is_own] += own_targets[len(inside) - len(residuals) :] - residuals
+                total[~is_own] += solutions[-1].predict(kernel.of(outside))
+            self._blocks.append((rows, solutions))
+        return [total / len(self._blocks) for total in sums]
 
-        weights = cho_solve((factor, True), moments, check_finite=False)
-        self._weights = solve_triangular(root, weights, lower=True, trans="T", check_finite=False)
-        own = indicators[checked].toarray() - self._prior
-        held_out = self._prior + own - (own - features.T @ weights) / slack
-        # The row is in the frequencies too, which fill in for what the other rows do not explain.
-        explained = features.T @ cho_solve((factor, True), totals, check_finite=False)
-        return held_out - (1 - explained[:, np.newaxis]) / slack * own / max(n - 1, 1)
-
-    def predict(self, X: Features) -> Array:
-        """Return rows by sets."""
+    def predict(self, X: Features) -> list[Array]:
+        """Return rows by targets, for each kernel."""
         # In float32, rounding would make a row's result depend on the rows around it.
-        return self._kernel(self._scaler(X).astype(float)) @ self._weights + self._prior
-
-    def _kernel(self, scaled: Any) -> Array:
-        distances = self._landmarks.squared_distances(scaled)
-        # The floor keeps slow denormal numbers out of the products that follow.
-        return np.exp(np.maximum(-self._gamma * distances, -15))
-
-
-def _factor(matrix: Array, ridge: float) -> tuple[Array, float]:
-    """Return the Cholesky factor of matrix + ridge * I, and the ridge, raised if rounding asks."""
-    shifted = matrix.copy()
-    np.fill_diagonal(shifted, matrix.diagonal() + ridge)
-    try:
-        return cholesky(shifted, lower=True, overwrite_a=True), ridge
-    except np.linalg.LinAlgError:
-        return _factor(matrix, 4 * ridge)
+        scaled, sums = self._scaler(X).astype(float), [np.zeros(1)] * len(self._kernels)
+        for rows, solutions in self._blocks:
+            distances = _distances(scaled, rows)
+            parts = zip(sums, self._kernels, solutions, strict=True)
+            sums = [total + own.predict(kernel.of(distances)) for total, kernel, own in parts]
+        return [total / len(self._blocks) for total in sums]
 
 
-def _slack(whitened: Array) -> Array:
-    """One less each row's leverage: a residual divided by this is the leave-one-out residual."""
-    return np.maximum(1 - np.einsum("ij,ij->j", whitened, whitened), 1e-3)[:, np.newaxis]
+def _distances(rows: Any, others: Any) -> Array:
+    distances = np.empty((rows.shape[0], others.shape[0]), rows.dtype)
+    if len(distances):
+        anchors = Anchors(others)
+        for batch in gen_batches(len(distances), _BATCH_ROWS):
+            distances[batch] = anchors.squared_distances(rows[batch])
+    return distances
 
 
-def _solve(lower: Array, right: Array) -> Array:
-    return solve_triangular(lower, right, lower=True, check_finite=False)
+def _best_penalty(kernel: Kernel, distances: Array, labels: Array) -> float:
+    best, least = _PENALTIES[0], np.inf
+    for penalty in _PENALTIES:
+        error = np.mean(_solve(kernel, distances, labels, penalty, len(labels))[1] ** 2)
+        if error > least:
+            break
+        best, least = penalty, error
+    return best
+
+
+def _solve(
+    kernel: Kernel, distances: Array, targets: Array, penalty: float, n_checked: int
+) -> tuple[Array, Array]:
+    """Return the rows' weights, and the leave-one-out residuals of the last `n_checked`."""
+    matrix = kernel.of(distances)
+    matrix += 1
+    np.fill_diagonal(matrix, 2 + penalty)
+    factor, has_failed = lapack.spotrf(matrix.T, lower=True, overwrite_a=True)
+    if has_failed:
+        # Rounding can cost the matrix its positive definiteness.
+        return _solve(kernel, distances, targets, 4 * penalty, n_checked)
+    weights = lapack.spotrs(factor, targets, lower=True)[0]
+    if not n_checked:
+        return weights, weights[:0]
+    # The end of the inverse's diagonal depends only on the end of the factor.
+    inverse = lapack.strtri(factor[-n_checked:, -n_checked:], lower=True, overwrite_c=True)[0]
+    return weights, weights[-n_checked:] / np.einsum("ij,ij->j", inverse, inverse)[:, np.newaxis]

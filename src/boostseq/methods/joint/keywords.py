@@ -1,15 +1,23 @@
 """A sparse logistic model per label, for labels that hang on a few features such as keywords."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
 from boostseq.arrays import Array, Labels
 from boostseq.kernels.compilation import kernel
+from boostseq.methods.budget import check_deadline, must_wrap_up, seconds_left, within
+from boostseq.trees.extra.growth import Rows
 
 _SCREENED = 40
-_FOLDS = 5
+_FOLDS = 4
+# A label's model sees at most this many rows with the label, and as many without.
+_CLASS_ROWS = 2500
 # Beyond these, the rarest labels get only their frequency: each model costs a pass over the rows.
 _MOST_LABELS = 500
+# A budget leaves at least this many labels their model.
+_FEWEST_LABELS = 20
 _L1, _L2 = 0.5, 0.05
 _NEWTON_STEPS, _SWEEPS = 10, 30
 
@@ -51,35 +59,79 @@ def _fit_label(columns: Array, y: Array) -> Array:
 
 
 class KeywordModel:
-    """Each label's model sees the features most correlated with it, and is fitted in five folds.
+    """Each label's model sees the features most correlated with it, and is fitted in folds.
 
     New rows get the mean of the folds' log-odds.
     """
 
-    def fit(self, cells: sparse.csr_array, Y: Labels, random: np.random.Generator) -> Array:
-        """Return each row's log-odds from the fold that left it out of screening and fitting."""
-        n, d = cells.shape
-        fold_of_row = random.permutation(n) % _FOLDS
-        held_out = np.zeros(Y.shape)
-        self._weights = np.zeros((d + 1, Y.shape[1]))
-        modelled = np.sort(np.argsort(-Y.sum(axis=0), kind="stable")[:_MOST_LABELS])
-        for fold in range(_FOLDS):
-            held = (fold_of_row == fold) & (n > 1)
-            columns, labels = cells[~held].T.tocsr(), Y[~held].take(modelled, 1).astype(np.float32)
-            variances = columns.power(2).mean(axis=1) - columns.mean(axis=1) ** 2
-            strength = np.abs(columns @ (labels - labels.mean(axis=0)))
-            # The added constant keeps words that occur once from crowding out the rest.
-            strength /= np.sqrt(np.maximum(variances, 0))[:, np.newaxis] + 0.02
-            weights = np.zeros_like(self._weights)
-            weights[-1] = _frequency_log_odds(Y[~held])
-            for place, y in enumerate(np.ascontiguousarray(labels.T)):
-                kept = np.argsort(-strength[:, place], kind="stable")[:_SCREENED]
-                fitted = _fit_label(columns[kept].toarray(), y)
-                weights[np.append(kept, d), modelled[place]] = fitted
-            held_out[held] = cells[held] @ weights[:-1] + weights[-1]
-            self._weights += weights / _FOLDS
+    def fit(
+        self, cells: sparse.csr_array, Y: Labels, checked: Array, random: np.random.Generator
+    ) -> Array:
+        """Return the log-odds of the rows `checked`, each from the fold that left it out."""
+        n, m = Y.shape
+        # A fold leaves out about a quarter of the rows, so many rows need few folds.
+        n_folds = math.ceil(_FOLDS * len(checked) / n)
+        held_out, folds = np.zeros((len(checked), m)), []
+        for fold in range(n_folds):
+            held = checked[fold::n_folds]
+            rows = random.permutation(np.setdiff1d(np.arange(n), held if n > 1 else []))
+            with within(seconds_left() / (n_folds - fold)):
+                weights, intercepts = _fit_fold(cells[rows], Y[rows])
+            held_out[fold::n_folds] = (cells[held] @ weights).toarray() + intercepts
+            folds.append((weights, intercepts))
+        self._weights, self._intercepts = (
+            sum(parts) / n_folds for parts in zip(*folds, strict=True)
+        )
         return held_out
 
     def predict(self, cells: sparse.csr_array) -> Array:
         """Return rows by labels of log-odds."""
-        return cells @ self._weights[:-1] + self._weights[-1]
+        return (cells @ self._weights).toarray() + self._intercepts
+
+
+def _fit_fold(cells: sparse.csr_array, Y: Labels) -> tuple[sparse.csr_array, Array]:
+    """Return features by labels of weights, and the intercepts. Rows must be in random order."""
+    (n, d), present = cells.shape, Y.sum(axis=0)
+    modelled = np.argsort(-present, kind="stable")[: min(_MOST_LABELS, np.count_nonzero(present))]
+    columns, labels = cells.T.tocsr(), np.ascontiguousarray(Y[:, modelled].T)
+    means = columns.mean(axis=1)
+    # The added constant keeps words that occur once from crowding out the rest.
+    spreads = np.sqrt(np.maximum(columns.power(2).mean(axis=1) - means**2, 0)) + 0.02
+    sums, by_column = (sparse.csr_array(labels) @ cells).toarray(), Rows.of(columns)
+    features, weights = np.zeros((2, Y.shape[1], min(d, _SCREENED)))
+    intercepts = _frequency_log_odds(Y)
+    for place, (label, y) in enumerate(zip(modelled, labels, strict=True)):
+        check_deadline()
+        if place >= _FEWEST_LABELS and must_wrap_up():
+            break
+        kept = _largest(np.abs(sums[place] - present[label] * means) / spreads, _SCREENED)
+        # A sample of each class changes only the intercept, by a known amount.
+        classes = [np.flatnonzero(y == value) for value in (0, 1)]
+        rows = np.concatenate([members[:_CLASS_ROWS] for members in classes])
+        thinned = [math.log(max(len(members) / _CLASS_ROWS, 1)) for members in classes]
+        fitted = _fit_label(_table(by_column, kept, rows, n), y[rows].astype(np.float32))
+        features[label], weights[label] = kept, fitted[:-1]
+        intercepts[label] = fitted[-1] + thinned[1] - thinned[0]
+    owners, places = np.nonzero(weights)
+    entries = weights[owners, places], (features[owners, places].astype(int), owners)
+    return sparse.csr_array(entries, (d, Y.shape[1])), intercepts
+
+
+def _largest(values: Array, count: int) -> Array:
+    """Return the places of the `count` largest values. The earlier one wins a tie."""
+    least = np.partition(values, -min(count, len(values)))[-min(count, len(values))]
+    places = np.flatnonzero(values >= least)
+    return places[np.argsort(-values[places], kind="stable")[:count]]
+
+
+@kernel
+def _table(by_column: Rows, columns: Array, rows: Array, n_rows: int) -> Array:
+    """Return `columns` by `rows` as a dense array."""
+    table, slots = np.zeros((len(columns), len(rows)), np.float32), np.full(n_rows, -1, np.int32)
+    for slot, row in enumerate(rows):
+        slots[row] = slot
+    for place, column in enumerate(columns):
+        for position in range(by_column.starts[column], by_column.starts[column + 1]):
+            if slots[by_column.columns[position]] >= 0:
+                table[place, slots[by_column.columns[position]]] = by_column.values[position]
+    return table
