@@ -52,6 +52,11 @@ def test_a_stored_model_still_gives_its_scores(path):
     assert_allclose(scores, expected, atol=1e-4)
 
 
+def test_every_method_has_a_stored_model():
+    """Run this file with Python to add the model of a new method."""
+    assert {path.stem for path in STORED.glob("*/*.boostseq")} >= {*boostseq.available_methods()}
+
+
 class Own(BaseEstimator):
     loads = 0
 
