@@ -195,7 +195,7 @@ if __name__ == "__main__":
     if not rows.exists():
         NEW.to_csv(rows, index=False)
     scores = json.loads(listed.read_text()) if listed.exists() else {}
-    for name in set(boostseq.available_methods()) - scores.keys():
+    for name in set(boostseq.available_methods()) - {p.stem for p in folder.glob("*.boostseq")}:
         (tagger := tiny(name)).save(folder / f"{name}.boostseq")
         scores[name] = tagger.decision_function(pd.read_csv(rows)).round(6).to_numpy().tolist()
     lines = (f"{json.dumps(name)}: {json.dumps(scores[name])}" for name in sorted(scores))
