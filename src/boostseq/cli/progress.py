@@ -26,6 +26,8 @@ class Progress:
         self._training = training
         self._running: dict[int, Training | str] = {}
         self._finished: list[Training] = []
+        # A job can hold thousands of folds, too many to look at twice a second.
+        self._complete: set[int] = set()
         self._total = sum(len(task.folds) for job in training.values() for task in job.tasks)
         self._started = self._printed_at = time.time()
         self._printed_share = 0.0
@@ -64,13 +66,18 @@ class Progress:
         self._console.print(line, soft_wrap=True)
 
     def _stored(self, task: Task) -> int:
+        if id(task) in self._complete:
+            return len(task.folds)
         paths = (fold_path(task.key, fold) for fold in task.folds)
         try:
-            return sum(
+            count = sum(
                 path.exists() and path.stat().st_mtime >= self._started - 2 for path in paths
             )
         except OSError:  # A forced job is replacing the file.
             return 0
+        if count == len(task.folds):
+            self._complete.add(id(task))
+        return count
 
     def _state(self) -> tuple[int, float, list[str]]:
         """Folds done, the share of the estimated work that they are, and a line per job."""
