@@ -140,7 +140,7 @@ class Ensemble(SetDecoder):
             return _SVM_VARIANTS[0]
         forest = ExtraTreesPerLabel(max(self.n_estimators // 4, 1), random_state=seed)
         linear = BinaryRelevance(**self.linear_.get_params())
-        truths, others, margins = [], [], []
+        truths, others, margins = [], [], []  # type: ignore[var-annotated]
         limits = {"validation_rows": _ENOUGH_VALIDATED, "training_rows": n_fitted}
         for rest, held in inner_folds(Y, _FOLDS, seed, **limits):
             if truths and must_wrap_up():

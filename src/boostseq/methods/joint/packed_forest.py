@@ -90,13 +90,13 @@ class PackedForest:
     ) -> tuple[Array, Array]:
         """Return the `votes` on the rows `checked`, from the trees that never saw each."""
         n, set_of_row = len(set_of_row), set_of_row.astype(np.int32)
-        data, grown, saw = tree_inputs(cells, sets[set_of_row], set_of_row), [], []
+        data, grown, saw = tree_inputs(cells, sets[set_of_row], set_of_row), [], []  # type: ignore[var-annotated]
         while len(grown) < self.n_trees and not (len(grown) >= _FEWEST_TREES and must_wrap_up()):
             check_deadline()
             rows = random.choice(n, rows_per_tree(n), replace=False).astype(np.uint32)
             saw.append(np.bincount(rows, minlength=n)[checked] > 0)
             nodes = grow_tree(*data, rows, self._n_tried, _MIN_SPLIT, False, _MOST_SCORED, random)
-            grown.append(_Trees(*(part.copy() for part in nodes), set_of_row[rows]))
+            grown.append(_Trees(*(part.copy() for part in nodes), set_of_row[rows]))  # type: ignore[call-arg]
         sizes = np.array([[len(t.links), len(t.bounds), len(t.leaf_sets)] for t in grown])
         whole = _Trees(*map(np.concatenate, zip(*grown, strict=True)))
         self._trees = _Trees(
