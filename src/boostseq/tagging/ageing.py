@@ -38,8 +38,8 @@ def add_later_settings(part: Any) -> None:
     """Give each method within `part` the defaults of the settings that its class has gained."""
     if isinstance(part, MultiLabelClassifier):
         for name, setting in inspect.signature(type(part)).parameters.items():
-            if setting.default is not setting.empty:
-                vars(part).setdefault(name, setting.default)
+            if setting.default is not setting.empty and not hasattr(part, name):
+                setattr(part, name, setting.default)
         part = vars(part)
     if isinstance(part, dict | list | tuple):
         for inner in part.values() if isinstance(part, dict) else part:
