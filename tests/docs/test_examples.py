@@ -182,8 +182,10 @@ def status_of_module(name, *arguments):
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))
-def test_a_pages_commands_run_in_order(page, home):
+def test_a_pages_commands_run_in_order(page, home, request):
     for words in map(shortened, commands(PAGES[page])):
+        if words[:2] == ["boostseq", "arena"] and "--datasets" in words:
+            request.getfixturevalue("mirror")
         if shlex.join(words).startswith(tuple(NOT_RUN)):
             continue
         if words[0] == "boostseq":
