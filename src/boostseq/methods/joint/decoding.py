@@ -23,7 +23,9 @@ def macro_f1_thresholds(probabilities: Floats) -> Floats:
     """
     hits = np.cumsum(-np.sort(-probabilities, axis=0), axis=0)
     n_predicted = np.arange(1, len(hits) + 1)[:, np.newaxis]
-    return np.maximum((hits / (n_predicted + hits[-1])).max(axis=0), _LEAST_THRESHOLD)
+    thresholds = np.maximum((hits / (n_predicted + hits[-1])).max(axis=0), _LEAST_THRESHOLD)
+    # Held-out rows say little of a very rare label, so it borrows from the others.
+    return np.maximum(thresholds, thresholds.mean() / 2)
 
 
 class SetDecoder(MultiLabelClassifier):

@@ -56,9 +56,8 @@ def tree_inputs(cells: sparse.csr_array, Y: Labels, set_of_row: Array) -> tuple[
 class SetForest:
     """A forest on `cells`, the output of a `UnitRange`.
 
-    `max_features` is the number of columns tried per split. With `row_share` below one, each tree
-    leaves rows out, and `votes` can then judge a training row by the trees that never saw it.
-    `breiman` makes it a random forest: rows are drawn with replacement, and cuts are the best.
+    `max_features` is the number of columns tried per split. `breiman` makes it a random forest:
+    rows are drawn with replacement, and cuts are the best.
     """
 
     def __init__(
@@ -69,7 +68,6 @@ class SetForest:
         n_trees: int,
         max_features: int,
         min_split: int = 2,
-        row_share: float = 1.0,
         breiman: bool = False,
         random: np.random.Generator,
     ) -> None:
@@ -77,25 +75,19 @@ class SetForest:
         set_of_row = set_of_row.astype(np.int32)
         n, data = len(Y), tree_inputs(cells, Y, set_of_row)
         self._trees: list[list[Array]] = []
-        self._left_out: list[Array] = []
         for n_grown in range(n_trees):
             check_deadline()
             if n_grown >= _FEWEST_TREES and must_wrap_up():
                 break
-            drawn = random.choice(n, max(1, int(row_share * n)), replace=breiman, shuffle=False)
-            rows, used = np.sort(drawn).astype(np.uint32), np.zeros(n, bool)
-            used[rows] = True
+            rows = np.sort(random.choice(n, n, replace=breiman, shuffle=False)).astype(np.uint32)
             nodes = grow_tree(*data, rows, int(max_features), int(min_split), breiman, n, random)
             self._trees.append([*(part.copy() for part in nodes), set_of_row[rows]])
-            self._left_out.append(~used)
 
-    def votes(self, cells: sparse.csr_array, training_rows: Array | None = None) -> Array:
-        """Return rows x `sets` of vote shares; out of bag if `cells` are these `training_rows`."""
+    def votes(self, cells: sparse.csr_array) -> Array:
+        """Return rows x `sets` of vote shares."""
         n, d = cells.shape
         votes, rows, voters = np.zeros((n, len(self.sets))), Rows.of(cells), np.arange(n)
-        for tree, left_out in zip(self._trees, self._left_out, strict=True):
-            if training_rows is not None:
-                voters = np.flatnonzero(left_out[training_rows])
+        for tree in self._trees:
             add_votes(rows, d, voters, *tree, votes)
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
 

@@ -129,9 +129,7 @@ class Joint(SetDecoder):
         checked, opinions = self._experts.fit(X, seen, n_checked, generator_of(self.random_state))
         self._combiner = Combiner(seen)
         probabilities = self._combiner.fit(opinions, Y[checked], seen.of_row[checked])
-        thresholds = macro_f1_thresholds(probabilities)
-        # Held-out rows say little of a very rare label, so it borrows from the others.
-        self.thresholds_ = np.maximum(thresholds, thresholds.mean() / 2)
+        self.thresholds_ = macro_f1_thresholds(probabilities)
         self._remembered: dict[str, list[SetDistribution]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
