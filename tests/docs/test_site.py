@@ -32,6 +32,11 @@ def test_the_reference_has_each_method_with_its_attributes_and_example(site):
         assert all(part in page for part in ("Attributes", "See also", "Examples", "predict"))
 
 
+def test_the_menu_leads_to_the_leaderboard(site):
+    assert 'href="docs/leaderboard.html"' in (site / "index.html").read_text("utf-8")
+    assert "The boostseq arena: leaderboard" in (site / "docs/leaderboard.html").read_text("utf-8")
+
+
 def test_no_page_loads_anything_from_elsewhere(site):
     from bs4 import BeautifulSoup
 

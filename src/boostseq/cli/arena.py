@@ -111,8 +111,8 @@ def _print_standings(results: Results, field: Field) -> None:
 
 
 def _write_report(results: Results, folder: Path) -> None:
-    from boostseq.reporting.__main__ import write_outputs
     from boostseq.reporting.leaderboard.page import leaderboard_page
+    from boostseq.reporting.outputs import write_outputs
 
     with atomic_path(folder / "leaderboard.html") as partial:
         partial.write_text(leaderboard_page(results), encoding="utf-8")

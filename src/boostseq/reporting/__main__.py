@@ -4,12 +4,8 @@ import argparse
 import gc
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from boostseq.errors import InputError
-
-if TYPE_CHECKING:
-    from boostseq.reporting.results import Results
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -23,34 +19,14 @@ def main(arguments: list[str] | None = None) -> None:
     asked = parser.parse_args(arguments)
     if asked.only is not None and asked.output != "figures":
         parser.error("--only goes with `figures`.")
-    try:
-        from boostseq.reporting.results import read_results
+    from boostseq.reporting.outputs import write_outputs
+    from boostseq.reporting.results import read_results
 
+    try:
         folders = asked.results_folder, asked.figures_folder
         write_outputs(asked.output, read_results(asked.results_folder), *folders, asked.only)
     except InputError as error:
         sys.exit(str(error))
-
-
-def write_outputs(
-    output: str, results: "Results", folder: Path, figures_folder: Path, only: str | None = None
-) -> None:
-    # Each output imports its own libraries only.
-    if output in ("tables", "all"):
-        from boostseq.reporting.tables.catalogue import write_tables
-
-        write_tables(results, folder)
-    if output in ("figures", "all"):
-        from boostseq.reporting.figures.catalogue import write_figure, write_figures
-
-        if only is None:
-            write_figures(results, figures_folder)
-        else:
-            write_figure(results, figures_folder, only)
-    if output in ("report", "all"):
-        from boostseq.reporting.page import write_report
-
-        write_report(results, folder, figures_folder)
 
 
 if __name__ == "__main__":
