@@ -117,7 +117,7 @@ class _Problem:
 class LinearSVM(MultiLabelClassifier):
     """One linear SVM per label, with the squared hinge loss. It is made for tf-idf.
 
-    For each label, it minimises C * sum of max(0, 1 - y * (w . x + b))^2 + (|w|^2 + b^2) / 2, with
+    For each label, it minimises C * sum of max(0, 1 - y * (w . x + b))^2 + (w . w + b^2) / 2, with
     y as -1 or +1, by coordinate descent in the dual.
 
     Parameters
