@@ -78,7 +78,7 @@ def test_parquet_types(tmp_path):
     assert (data.label_names, data.ids) == (["a;b", "rock"], ["007", "8"])
 
 
-@pytest.mark.parametrize("cells", [[{"a": 1}], [[0.5, 1.5]], [b"\xff"]], ids=str)
+@pytest.mark.parametrize("cells", [[{"a": 1}], [[[0.5], [1.5]]], [b"\xff"]], ids=str)
 def test_a_parquet_column_of_another_type_is_named(tmp_path, cells):
     pq.write_table(pa.table({"odd": cells, "x": [2], "y": [1]}), path := tmp_path / "a.parquet")
     assert_mentions(refusal(path, last_labels=1), "'odd'", "ignore_columns")

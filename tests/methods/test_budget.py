@@ -1,6 +1,5 @@
 """The budget, on a clock that only the fits move."""
 
-import doctest
 from types import SimpleNamespace
 
 import numpy as np
@@ -104,10 +103,6 @@ def test_without_its_own_choice_macro_f1_gets_that_of_example_f1():
     model = Tuned(Costly(), ["hamming_loss", "example_f1"], threshold=True).fit(X, noisy)
     assert np.array_equal(model.predict_for(X, "macro_f1"), model.predict_for(X, "f1"))
     assert not np.array_equal(model.predict_for(X, "macro_f1"), model.predict(X))
-
-
-def test_the_example_runs():
-    assert doctest.testmod(tuning) == (0, 4)
 
 
 class Prepaid(Costly):

@@ -392,7 +392,7 @@ def load_model(
     >>> tagger = Tagger().fit(texts, [["card"], ["card"], ["fee"], ["fee"]] * 3)
     >>> tagger.save("bank.boostseq")
     []
-    >>> load_model("bank.boostseq").predict_tags(["is there a fee"])
+    >>> load_model("bank.boostseq").predict_tags(["is there a fee"]).tolist()
     [['fee']]
     """
     trusted = [trusted] if isinstance(trusted, str | type) else trusted
