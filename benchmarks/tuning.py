@@ -7,6 +7,7 @@ setting is picked on the test rows, which tuning never sees, so it is a bound an
 
 import argparse
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ import boostseq
 from benchmarks.measuring import TALK_SETS, Split, print_table
 from boostseq.clock import work_seconds
 from boostseq.errors import NotApplicableError
+from boostseq.experiment.study import read_study
 from boostseq.methods.base import Settings
 from boostseq.methods.seeds import seed_unseeded
 from boostseq.methods.tuning import Tuned
@@ -82,7 +84,9 @@ def _rows(name: str, methods: list[str], most_parts: int) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     methods = [name for name in boostseq.available_methods() if name != "joint"]
-    parser.add_argument("--methods", nargs="+", choices=methods, default=methods, metavar="METHOD")
+    in_study = read_study(Path(__file__).parents[1] / "config.yaml").methods
+    default = [name for name in methods if name in in_study and name != "crf"]  # crf is br
+    parser.add_argument("--methods", nargs="+", choices=methods, default=default, metavar="METHOD")
     parser.add_argument("--sets", nargs="+", default=TALK_SETS)
     parser.add_argument("--parts", type=int, default=5, help="most test parts of a small set")
     options = parser.parse_args()
