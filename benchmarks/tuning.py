@@ -19,6 +19,7 @@ from boostseq.clock import work_seconds
 from boostseq.errors import NotApplicableError
 from boostseq.experiment.study import read_study
 from boostseq.methods.base import Settings
+from boostseq.methods.registry import METHODS
 from boostseq.methods.seeds import seed_unseeded
 from boostseq.methods.tuning import Tuned
 
@@ -85,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     methods = [name for name in boostseq.available_methods() if name != "joint"]
     in_study = read_study(Path(__file__).parents[1] / "config.yaml").methods
-    default = [name for name in methods if name in in_study and name != "crf"]  # crf is br
+    default = [name for name in methods if name in in_study and not METHODS[name].same_as]
     parser.add_argument("--methods", nargs="+", choices=methods, default=default, metavar="METHOD")
     parser.add_argument("--sets", nargs="+", default=TALK_SETS)
     parser.add_argument("--parts", type=int, default=5, help="most test parts of a small set")
