@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox
 
 from boostseq.evaluation.measures import Measure
 from boostseq.reporting.figures import sheet, style
@@ -20,23 +19,12 @@ from boostseq.reporting.figures.families import (
     method_labels,
 )
 from boostseq.reporting.figures.measures import SHORTEST_TIME
+from boostseq.reporting.figures.point_names import PointNames
 from boostseq.reporting.names import shorten
 from boostseq.reporting.ranks import ALL_SETS, direction, front_on, pareto_front, ranks_by_scope
 from boostseq.reporting.results import Results
 
-# Where a name may stand: its offset from the point, and the corner of the text that lies there.
-_PLACES = [
-    ((4, 0), "left", "center"),
-    ((-4, 0), "right", "center"),
-    ((-3, 2), "right", "bottom"),
-    ((-3, -2), "right", "top"),
-    ((0, 4), "center", "bottom"),
-    ((0, -4), "center", "top"),
-    ((3, 2), "left", "bottom"),
-    ((3, -2), "left", "top"),
-]
 _FRONT: dict[str, Any] = {"color": style.GREY, "linewidth": 0.8}
-_SHARES = {"left": 0, "bottom": 0, "center": 0.5, "right": 1, "top": 1}
 
 
 def pareto_figure(results: Results, measure: str) -> Figure:
@@ -70,7 +58,7 @@ def rank_figure(results: Results, _: str) -> Figure:
     n_rows, n_columns = style.panel_shape(len(measures), 2)
     legend = family_legend(method_families(results))
     figure, cells = sheet.sheet(
-        *(style.WIDTH, [2.4] * n_rows, n_columns),
+        *(style.WIDTH, [2.8] * n_rows, n_columns),
         left=sheet.TICKS_WIDTH + sheet.LABEL_HEIGHT,
         between=sheet.TICKS_WIDTH,
         legend=[*legend, Line2D([], [], label="Pareto front", **_FRONT)],
@@ -82,11 +70,13 @@ def rank_figure(results: Results, _: str) -> Figure:
         axes = sheet.panel(figure, place, results.measure(measure).title, y_label)
         ranks = ranks_by_scope(results, measure)[ALL_SETS].mean()
         front = pareto_front(seconds, ranks, Measure("Mean rank", False, "custom"))
-        _draw_points(results, axes, pd.DataFrame({"x": seconds, "y": ranks}), front)
+        _draw_points(results, axes, pd.DataFrame({"x": seconds, "y": ranks}), front, name_all=True)
     return figure
 
 
-def _draw_points(results: Results, axes: Axes, points: pd.DataFrame, front: list[str]) -> None:
+def _draw_points(
+    results: Results, axes: Axes, points: pd.DataFrame, front: list[str], name_all: bool = False
+) -> None:
     points = points[np.isfinite(points).all(axis=1)]
     front = [method for method in front if method in points.index]
     axes.step(*points.loc[front].to_numpy().T, where="post", **_FRONT)
@@ -96,36 +86,14 @@ def _draw_points(results: Results, axes: Axes, points: pd.DataFrame, front: list
     style.log_x(axes, [*points["x"] / 2, *points["x"] * 2], 5)
     style.few_ticks(axes.yaxis, 6)
     axes.margins(y=0.12)
-    _name_points(axes, points, front, method_labels(results))
-
-
-def _name_points(
-    axes: Axes, points: pd.DataFrame, front: list[str], labels: dict[str, str]
-) -> None:
-    axes.autoscale_view()
-    pixels = axes.figure.dpi / 72
-    centres = dict(zip(points.index, axes.transData.transform(points.to_numpy()), strict=True))
-    # Keeping well clear of the other points leaves no doubt which point a name belongs to.
-    markers = {name: Bbox(np.array([at, at])).padded(3.5 * pixels) for name, at in centres.items()}
-    taken = []
-    for before, after in pairwise(centres[name] for name in front):
-        turn = [after[0], before[1]]
-        taken += [
-            Bbox(np.sort(ends, axis=0)).padded(0.1) for ends in ([before, turn], [turn, after])
-        ]
-    for method in [*front, *points.index.difference(front, sort=False)]:
-        others = [marker for name, marker in markers.items() if name != method]
-        colour, points_high = ("black", 6) if method in front else (style.GREY, 5.5)
-        name = shorten(labels[method], 24)
-        size = np.array([72 * sheet.text_width([name], points_high), points_high]) * pixels
-        for offset, horizontal, vertical in _PLACES:
-            anchor = np.array([_SHARES[horizontal], _SHARES[vertical]])
-            corner = centres[method] + np.array(offset) * pixels - anchor * size
-            box = Bbox(np.array([corner, corner + size]))
-            inside = all(axes.bbox.contains(*point) for point in box.get_points())
-            if inside and not box.count_overlaps(taken + others):
-                at, align = tuple(points.loc[method]), {"ha": horizontal, "va": vertical}
-                look: dict[str, Any] = {"size": points_high, "color": colour, **align}
-                axes.annotate(name, at, offset, textcoords="offset points", **look)
-                taken.append(box)
-                break
+    steps = [
+        np.array(ends)
+        for before, after in pairwise(points.loc[front].to_numpy())
+        for ends in pairwise([before, [after[0], before[1]], after])
+    ]
+    names, labels = PointNames(axes, points.to_numpy(), steps, name_all), method_labels(results)
+    rows = {method: row for row, method in enumerate(points.index)}
+    foremost = [m for m in rows if name_all and m == results.study["named_control"]] + front
+    for method in dict.fromkeys([*foremost, *rows]):
+        colour, points_high = ("black", 6) if method in foremost else (style.GREY, 5.5)
+        names.add(rows[method], shorten(labels[method], 24), colour, points_high)
