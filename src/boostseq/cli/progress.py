@@ -109,7 +109,8 @@ class Progress:
                 shown = (Text(f"  {line}", no_wrap=True) for line in lines[:_MOST_JOBS_SHOWN])
                 self._live.update(Group(*[bar] * bool(self._total), *shown), refresh=True)
             elif (
-                folds < self._total
+                lines
+                and folds < self._total
                 and now > self._printed_at + _QUIET_SECONDS
                 and share > self._printed_share + 0.1
             ):
