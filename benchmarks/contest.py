@@ -13,11 +13,11 @@ from benchmarks.measuring import print_table
 from boostseq.arrays import Floats
 from boostseq.csv_files import read_csv
 from boostseq.evaluation.measures import MEASURES, measure
+from boostseq.evaluation.significance import ALPHA, corrected_t_test, holm
 from boostseq.experiment import store
 from boostseq.methods.tuning import MEASURE_OF_LOSS
 
 CHALLENGER = "joint"
-DEVELOPMENT_SETS = ("emotions", "scene", "yeast", "tmc2007")
 _TARGET_SHARE, _AIM = 0.8, 0.05
 
 
@@ -28,6 +28,7 @@ class Duel(NamedTuple):
     lead: float
     standard_error: float
     margin: float
+    holm_p: float
 
     @property
     def holds(self) -> bool:
@@ -35,7 +36,9 @@ class Duel(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        return "ahead" if self.lead > 0 else "within one SE" if self.holds else "**behind**"
+        if np.isnan(self.holm_p):
+            return "one fold, no test"
+        return "tie" if self.holm_p >= ALPHA else "win" if self.lead > 0 else "**loss**"
 
 
 class Contest:
@@ -44,6 +47,7 @@ class Contest:
     def __init__(self, folder: Path) -> None:
         self._root = folder.resolve().parent.parent
         self._metrics = read_csv(folder / "metrics.csv", ["dataset", "method"])
+        self._folds = read_csv(folder / "folds.csv", ["dataset"])
         self.gaps = read_csv(folder / "gaps.csv", ["dataset", "method"])
         fits = json.loads((folder / "provenance.json").read_bytes())["stored_as"]
         self._keys = {(fit["dataset"], fit["method"]): fit["key"] for fit in fits}
@@ -74,16 +78,25 @@ class Contest:
         leads = self._paired(dataset, CHALLENGER, loss) - self._paired(dataset, peer, loss)
         lead = gains[CHALLENGER] - gains[peer]
         error = leads.std(ddof=1) / np.sqrt(len(leads))
-        return Duel(peer, lead, error, lead / abs(gains[peer]) if gains[peer] else np.nan)
+        margin = lead / abs(gains[peer]) if gains[peer] else np.nan
+        return Duel(peer, lead, error, margin, self._corrected_p(dataset, name)[peer])
+
+    def _by_fold(self, dataset: str, name: str) -> pd.DataFrame:
+        own = self._metrics[(self._metrics.dataset == dataset) & (self._metrics.metric == name)]
+        return own.pivot(index="fold", columns="method", values="value")
+
+    def _corrected_p(self, dataset: str, name: str) -> pd.Series:
+        """The report's test of `joint` against each peer."""
+        values, folds = self._by_fold(dataset, name), self._folds[self._folds.dataset == dataset]
+        differences = values.drop(columns=CHALLENGER).sub(values[CHALLENGER], axis=0).round(12)
+        test_to_train = folds.n_test.sum() / folds.n_train.sum()
+        return holm(differences.apply(lambda own: corrected_t_test(own, test_to_train).p))
 
     def _paired(self, dataset: str, method: str, loss: str) -> Floats:
         """Return the measure per fold or, if there is only one fold, per test row."""
-        name, table = MEASURE_OF_LOSS[loss], self._metrics
-        folds = table[
-            (table.dataset == dataset) & (table.method == method) & (table.metric == name)
-        ]
-        if len(folds) > 1:
-            return folds.sort_values("fold").value.to_numpy()
+        name = MEASURE_OF_LOSS[loss]
+        if len(folds := self._by_fold(dataset, name)) > 1:
+            return folds[method].to_numpy()
         _, arrays = store.read_result(self._root / store.fold_path(self._keys[dataset, method], 0))
         rows = zip(arrays["truth"], arrays[f"predicted_{loss}"], strict=True)
         return np.array([measure(name, [true], [predicted]) for true, predicted in rows])
@@ -118,12 +131,9 @@ def _duel_rows(duels: dict[str, dict[str, Duel | None]]) -> Iterator[str]:
 
 
 def _scopes(contest: Contest) -> dict[str, list[str]]:
-    unseen = [name for name in contest.datasets if name not in DEVELOPMENT_SETS]
-    scopes = {"all": contest.datasets, "unseen": unseen}
-    with_gaps = set(contest.gaps.dataset)
-    for scope, datasets in list(scopes.items()):
-        if with_gaps & set(datasets):
-            scopes[f"{scope}, without gaps"] = [name for name in datasets if name not in with_gaps]
+    scopes, with_gaps = {"all": contest.datasets}, set(contest.gaps.dataset)
+    if with_gaps:
+        scopes["all, without gaps"] = [name for name in contest.datasets if name not in with_gaps]
     return {f"{scope} ({len(names)})": names for scope, names in scopes.items() if names}
 
 
@@ -145,10 +155,10 @@ def _target_rows(contest: Contest, duels: dict[str, dict[str, Duel | None]]) -> 
             ranks = contest.ranks(name).loc[datasets].mean()
             is_first = ranks[CHALLENGER] < ranks.drop(CHALLENGER).min()
             fought = [duel for dataset in datasets if (duel := by_dataset[dataset])]
-            held, ahead = sum(d.holds for d in fought), sum(d.lead > 0 for d in fought)
+            held, wins = sum(d.holds for d in fought), sum(d.verdict == "win" for d in fought)
             margin = pd.Series([duel.margin for duel in fought], dtype=float).median()
             yield (
-                f"{MEASURES[name].title} | {scope} | {_met(is_first)} | {ahead} | "
+                f"{MEASURES[name].title} | {scope} | {_met(is_first)} | {wins} | "
                 f"{held}, {_met(held / len(datasets) >= _TARGET_SHARE)} | "
                 f"{margin:+.1%}, {_met(margin >= _AIM)}"
             )
@@ -168,7 +178,8 @@ def main(arguments: list[str] | None = None) -> None:
         for loss, name in MEASURE_OF_LOSS.items()
     }
     methods = " | ".join(contest.methods)
-    targets = "best mean rank | sets ahead | ahead or within one SE (80%) | median margin (5%)"
+    targets = "best mean rank | significant wins | at most one SE behind (80%) | median margin (5%)"
+    print(f"{CHALLENGER} was developed on the contest's ten data sets, which flatters it.")
     print_table("Targets", f"measure | sets | {targets}", _target_rows(contest, duels))
     print_table("Mean ranks", f"measure | sets | {methods}", _rank_rows(contest))
     for name, digits in [*((name, 4) for name in duels), ("fit_seconds", 1)]:
