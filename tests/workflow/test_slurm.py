@@ -2,9 +2,12 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from workflow_project import Project, job_counts
 
 WITH_SLURM = Path(__file__).with_name("with_slurm.sh")
@@ -37,3 +40,26 @@ def test_the_demo_on_slurm_gives_the_predictions_of_a_local_run(tmp_path):
     assert len(cluster.fold_files()) == 8 * 5
     assert cluster.predictions() == local.predictions()
     assert (cluster.folder / "results/demo/report.html").is_file()
+
+
+@pytest.mark.slurm
+def test_a_newcomer_to_the_arena_is_trained_on_slurm(tmp_path, mirror):
+    project = Project(tmp_path).create()
+    profile = yaml.safe_load((project.root / "workflow/profiles/slurm/config.yaml").read_bytes())
+    profile |= dict(flag.removeprefix("--").split("=") for flag in POLLING)
+    (tmp_path / "polling").mkdir()
+    (tmp_path / "polling/config.yaml").write_text(yaml.safe_dump(profile))
+
+    arena = "arena nearest.Nearest --datasets flags emotions --name mine --profile polling"
+    script = f'"$0" -m boostseq {arena} && squeue --noheader --states all --format "job %T"'
+    output = subprocess.check_output(
+        [WITH_SLURM, "bash", "-c", script, sys.executable], cwd=tmp_path, text=True, timeout=900
+    )
+
+    planned = job_counts((tmp_path / "results/mine_training/logs/snakemake.log").read_text())
+    assert planned["train"] > 0
+    assert re.findall(r"^job (\w+)$", output, re.M) == ["COMPLETED"] * (
+        planned["train"] + planned["prepare"]
+    )
+    assert len(project.fold_files()) == 2 * 5
+    assert re.search(r"nearest\.Nearest is in place \d+ of 22", output)
