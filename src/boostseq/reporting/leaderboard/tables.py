@@ -171,7 +171,7 @@ def leads_table(results: Results) -> Table:
                     _record_cell(record(results, measure, rivals)),
                 ]
             )
-    header = ["measure", "sets", "place", "median lead", "ahead on", "wins/ties/losses"]
+    header = ["measure", "sets", "place", "median lead", "better mean on", "wins/ties/losses"]
     note = (
         f"{control} against each data set's best other method, which is picked on the test rows. "
         f"The lead is a share of that method's value. {_TEST_NOTE}{_untested_note(results)}"
