@@ -30,25 +30,24 @@ def test_every_baseline_has_the_same_search():
         assert {key: settings[key] for key in settings if key != "class"} == rules.common_settings()
 
 
-def test_what_ships_was_made_under_todays_rules_and_files():
+def test_every_pair_ships_and_was_made_under_todays_rules_and_files():
     for dataset in rules.dataset_names():
-        if results := stored.read(dataset):
-            files = {file.name: file.sha256 for file in CATALOGUE[dataset].files}
-            assert results["checksums"] == files
-            folds = open_folds(stored.folds_path(dataset))
-            assert [[len(rows) for rows in fold] for fold in folds] == results["folds"]
-            for name, entry in results["methods"].items():
-                assert entry["settings"] == rules.baseline_settings(name)
+        results = stored.read(dataset)
+        assert results, f"Run `boostseq baselines --datasets {dataset}`."
+        assert results["checksums"] == {file.name: file.sha256 for file in CATALOGUE[dataset].files}
+        folds = open_folds(stored.folds_path(dataset))
+        assert [[len(rows) for rows in fold] for fold in folds] == results["folds"]
+        assert {name: entry["settings"] for name, entry in results["methods"].items()} == {
+            name: rules.baseline_settings(name) for name in rules.baseline_names()
+        }
     assert all(path.stat().st_size < 10**6 for path in stored.FOLDER.glob("*"))
 
 
 @pytest.mark.usefixtures("mirror")
 @pytest.mark.parametrize("method", CHEAP_METHODS)
 def test_retraining_gives_the_shipped_result(method, tmp_path, monkeypatch):
-    entries = {name: stored.shipped_methods(name).get(method) for name in rules.dataset_names()}
-    if not any(entries.values()):
-        pytest.skip(f"No result of {method} is shipped.")
-    dataset = next(name for name, entry in entries.items() if entry and is_exact(entry))
+    entries = {name: stored.shipped_methods(name)[method] for name in rules.dataset_names()}
+    dataset = next(name for name, entry in entries.items() if is_exact(entry))
     monkeypatch.chdir(tmp_path)
     study = rules.make_study([dataset], {method: rules.baseline_settings(method)}, AMPLE)
     (path := tmp_path / "again.yaml").write_text(yaml.safe_dump(study))
