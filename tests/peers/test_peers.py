@@ -160,6 +160,22 @@ def test_boomer_keeps_a_rare_flag_beside_a_column_that_needs_bins(storage, value
     assert (predicted[:, 1] != labels[:, 1]).mean() < 1 / 32
 
 
+@pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("n_varying", [1, 6])
+def test_boomer_is_not_stopped_by_constant_columns(storage, n_varying):
+    flags = np.random.default_rng(0).random((200, n_varying)) < 0.3
+    table = storage(np.hstack([np.zeros((200, 300)), flags, np.ones((200, 30))]))
+    model = boomer_peer().fit(table, flags)
+    assert np.array_equal(model.predict(table), flags)
+    plain = boomer_peer().fit(storage(1.0 * flags), flags)
+    assert np.array_equal(model.decision_function(table), plain.decision_function(1.0 * flags))
+
+
+def test_boomer_on_constant_columns_alone_predicts_the_commoner_value():
+    labels = np.column_stack([np.arange(50) < 40, np.arange(50) < 10])
+    assert boomer_peer().fit(np.ones((50, 3)), labels).predict([[0, 1, 2]]).tolist() == [[1, 0]]
+
+
 def test_boomer_bins_the_rare_values_of_a_mostly_constant_column():
     column = np.append(np.full(1900, 5.0), np.linspace(4, 6, 100))[:, None]
     labels = np.hstack([column < 5, column > 5.5])

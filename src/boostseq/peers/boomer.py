@@ -4,7 +4,7 @@ import numpy as np
 from mlrl.boosting import BoomerClassifier
 from scipy import sparse
 
-from boostseq.arrays import Features, Floats, Labels
+from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.errors import NotApplicableError
 from boostseq.methods.base import MultiLabelClassifier, Settings
 from boostseq.methods.parameters import check_choice, check_integer, check_number
@@ -54,6 +54,9 @@ class Boomer(MultiLabelClassifier):
     [[1, 0]]
     """
 
+    # A model that was saved without this attribute learned from every column.
+    _columns: Array | slice = slice(None)
+
     def __init__(
         self,
         loss: str = "label_wise",
@@ -91,7 +94,9 @@ class Boomer(MultiLabelClassifier):
                 f"The example-wise loss is limited to {_MAX_EXAMPLE_WISE_LABELS} labels."
             )
         self._sets = np.unique(Y, axis=0)
-        self._edges = _bin_edges(X, self.max_bins)
+        # It stops for good at the first rule whose sample of features are all constant.
+        self._columns = _varying_columns(X)
+        self._edges = _bin_edges(X[:, self._columns], self.max_bins)
         self._model = BoomerClassifier(
             loss=_LOSSES[self.loss],
             max_rules=self.max_rules,
@@ -100,7 +105,7 @@ class Boomer(MultiLabelClassifier):
             # Its own bins apply to every column, and can merge the values of a rare flag.
             feature_binning="none",
             # Of a single feature, its sample holds none.
-            **({"feature_sampling": "none"} if X.shape[1] == 1 else {}),
+            **({"feature_sampling": "none"} if len(self._columns) == 1 else {}),
             # Its seeds start at one.
             random_state=integer_seed(self.random_state or 0) % (2**32 - 1) + 1,
             parallel_rule_refinement="false",
@@ -109,7 +114,8 @@ class Boomer(MultiLabelClassifier):
         ).fit(self._binned(X), Y)
 
     def _binned(self, X: Features) -> Features:
-        """Replace values by the numbers of their bins, counted from the bin of zero."""
+        """Return the columns in use, as the numbers of their bins, counted from that of zero."""
+        X = X[:, self._columns]
         if not self._edges:
             return X
         cells = sparse.csc_array(X)
@@ -130,6 +136,13 @@ class Boomer(MultiLabelClassifier):
         scores = self._scores(X)
         losses = np.exp(-scores) @ self._sets.T + np.exp(scores) @ (1 - self._sets.T)
         return self._sets[losses.argmin(axis=1)], scores
+
+
+def _varying_columns(X: Features) -> Array:
+    """Return the columns that are not constant or, as BOOMER needs one, the first."""
+    cells = sparse.csc_array(X)
+    varying = np.flatnonzero(cells.max(axis=0).toarray() > cells.min(axis=0).toarray())
+    return varying if len(varying) else np.zeros(1, int)
 
 
 def _bin_edges(X: Features, max_bins: int) -> dict[int, Floats]:
