@@ -22,7 +22,7 @@ from boostseq.data.folds import make_folds
 
 _MAX_SECONDS, _MAX_MEGABYTES = 60, 2000
 _SETS = "scene", "yeast", "mediamill", "tmc2007", "bibtex"
-_SPEED_UP, _PEER_TREES = 3, 3
+_SPEED_UP, _PEER_TREES, _REPEATS = 3, 3, 3
 # Uses only names that every release has.
 _FIT_ELSEWHERE = """
 import pickle, sys, time, boostseq, threadpoolctl
@@ -97,10 +97,15 @@ def _seconds_of_release(source: str, data: Split) -> float:
 
 def _fold_rows(names: list[str], release: str | None) -> Iterator[str]:
     for name in names:
-        cost = _cost_alone(partial(_held_out_fifth, name))
-        data, against = _held_out_fifth(name), "not measured | "
-        if release:
-            against = versus_target(_seconds_of_release(release, data) / cost.fit, _SPEED_UP)
+        data, costs, earlier = _held_out_fifth(name), [], []
+        # In turns, since a shared machine's speed can halve for minutes.
+        for _ in range(_REPEATS):
+            costs.append(_cost_alone(partial(_held_out_fifth, name)))
+            earlier += [_seconds_of_release(release, data)] if release else []
+        cost = min(costs)
+        against = (
+            versus_target(min(earlier) / cost.fit, _SPEED_UP) if release else "not measured | "
+        )
         is_within = cost.fit + cost.predict <= _MAX_SECONDS and cost.peak <= _MAX_MEGABYTES
         yield (
             f"{name} | {cost.fit:.1f} s | {cost.predict:.1f} s | {cost.peak:.0f} MB | "
@@ -129,7 +134,7 @@ def main(arguments: list[str] | None = None) -> None:
         f"fit over {_PEER_TREES} extra trees of scikit-learn | speed over the first release | 3x"
     )
     rows = _fold_rows(options.sets or list(_SETS), options.release)
-    print_table("joint on a held-out fifth, one thread", header, rows)
+    print_table(f"joint on a held-out fifth, one thread, fastest of {_REPEATS} fits", header, rows)
     if not options.sets:
         header = "rows | growth | fit | growth | peak memory"
         print_table("joint's growth in rows (50 features, 8 labels)", header, _growth_rows())
