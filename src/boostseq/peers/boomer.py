@@ -15,6 +15,8 @@ _LOSSES = {"label_wise": "logistic-decomposable", "example_wise": "logistic-non-
 # thousands of rows takes over ten minutes; refusing lets tuning go on with the label-wise loss.
 _MAX_EXAMPLE_WISE_LABELS = 100
 _MAX_SEARCHED_EXAMPLE_WISE_LABELS = 30
+# A rule sees few of the features, so wide text needs many rules, each of which is cheap.
+_SEARCHED_RULES = 300, 1000, 3000, 10_000
 
 
 class Boomer(MultiLabelClassifier):
@@ -83,7 +85,7 @@ class Boomer(MultiLabelClassifier):
 
     def default_search(self, X: Features, Y: Labels) -> list[list[Settings]]:
         """Try ever more rules, then the example-wise loss if the labels are few."""
-        paths: list[list[Settings]] = [[{"max_rules": count} for count in (300, 1000, 3000)]]
+        paths: list[list[Settings]] = [[{"max_rules": count} for count in _SEARCHED_RULES]]
         if Y.shape[1] <= _MAX_SEARCHED_EXAMPLE_WISE_LABELS:
             paths.append([{"loss": "example_wise", "max_rules": 300}])
         return paths
