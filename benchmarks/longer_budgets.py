@@ -3,12 +3,12 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from itertools import product
 
 from benchmarks.measuring import print_table
-from boostseq.arena import rules, speed
-from boostseq.arena.export import read_study_results
+from boostseq.arena import rules
 from boostseq.arena.field import Field, shipped
-from boostseq.cli.arena_training import train
+from boostseq.cli.arena_training import retrain
 from boostseq.errors import InputError
 from boostseq.reporting.leaderboard import standings
 from boostseq.reporting.leaderboard.standings import ALL, OVERALL
@@ -19,14 +19,11 @@ _NAME, _CONTROL = "longer_budgets", "joint"
 
 def _retrain(field: Field, methods: list[str], factor: float) -> None:
     """Replace the results of `methods` in `field`. The shipped files stay as they are."""
-    reference = speed.remembered_reference()
-    settings = {name: rules.baseline_settings(name) for name in methods}
-    study = rules.make_study(field.sets, settings, factor * speed.budget_factor(reference))
-    if not (folder := train(_NAME, study, jobs=None)):
+    if not (trained := retrain(_NAME, list(product(field.sets, methods)), factor)):
         raise InputError("The methods were not trained to the end.")
-    for dataset, trained in read_study_results(folder, reference).items():
+    for (dataset, method), entry in trained.items():
         stored = field.sets[dataset]
-        field.sets[dataset] = stored | {"methods": stored["methods"] | trained["methods"]}
+        field.sets[dataset] = stored | {"methods": stored["methods"] | {method: entry}}
 
 
 def _method_rows(runs: list[Results], methods: list[str]) -> Iterator[str]:

@@ -1,11 +1,15 @@
 """Running a part of the arena's study, up to its CSV files."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from boostseq.arena import rules, speed
+from boostseq.arena.export import read_study_results
+from boostseq.arena.stored import Entry
 from boostseq.cli.workflow import run_snakemake, snakemake_command
 from boostseq.errors import InputError
 from boostseq.experiment.bundle import require_posix
@@ -15,6 +19,9 @@ from boostseq.files import atomic_path
 
 STUDY_FILE = "study.yaml"
 _HEADING = "# Written anew by each `boostseq arena` or `boostseq baselines`.\n"
+
+# By data set and method.
+Pairs = dict[tuple[str, str], Entry]
 
 
 def train(
@@ -41,3 +48,25 @@ def train(
     flags += ["--jobs" if profile else "--cores", str(jobs)] if jobs else []
     run_snakemake(snakemake_command(path, flags))
     return folder if provenance.is_file() else None
+
+
+def retrain(
+    name: str,
+    pairs: Collection[tuple[str, str]],
+    factor: float,
+    *,
+    reference: float | None = None,
+    jobs: int | None = None,
+    profile: str | None = None,
+) -> Pairs | None:
+    """Return new results of the baselines in `pairs` at `factor` budgets, if they finished."""
+    reference = reference or speed.remembered_reference()
+    datasets = list(dict.fromkeys(dataset for dataset, _ in pairs))
+    settings = {method: rules.baseline_settings(method) for _, method in pairs}
+    study = rules.make_study(datasets, settings, factor * speed.budget_factor(reference))
+    for entry in study["datasets"]:
+        entry["methods"] = [method for dataset, method in pairs if dataset == entry["name"]]
+    if not (folder := train(name, study, jobs, profile)):
+        return None
+    results = read_study_results(folder, reference)
+    return {(dataset, method): results[dataset]["methods"][method] for dataset, method in pairs}

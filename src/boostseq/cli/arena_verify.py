@@ -3,11 +3,9 @@
 import math
 from argparse import Namespace
 
-from boostseq.arena import rules, speed, stored
-from boostseq.arena.export import read_study_results
-from boostseq.arena.stored import Entry
+from boostseq.arena import rules, stored
 from boostseq.arena.verification import AMPLE, compare, is_exact
-from boostseq.cli.arena_training import train
+from boostseq.cli.arena_training import Pairs, retrain
 from boostseq.cli.study_file import study_name
 from boostseq.cli.terminal import print_table
 from boostseq.errors import InputError
@@ -15,17 +13,14 @@ from boostseq.errors import InputError
 _CHEAP_METHODS = ["br", "adaboost_seq", "ml_knn"]
 _N_CHEAP_SETS = 3
 
-# By data set and method.
-_Pairs = dict[tuple[str, str], Entry]
 
-
-def _sample(arguments: Namespace) -> _Pairs:
+def _sample(arguments: Namespace) -> Pairs:
     named = [*filter(None, [arguments.method]), *(arguments.methods or [])]
     methods = rules.baseline_names(named or _CHEAP_METHODS)
     datasets = rules.dataset_names(arguments.suite or "quick", arguments.datasets)
     if not (arguments.suite or arguments.datasets):
         datasets = datasets[:_N_CHEAP_SETS]
-    pairs: _Pairs = {}
+    pairs: Pairs = {}
     for dataset in datasets:
         entries = stored.shipped_methods(dataset)
         pairs |= {(dataset, name): entries[name] for name in methods if name in entries}
@@ -36,25 +31,22 @@ def _sample(arguments: Namespace) -> _Pairs:
     return pairs
 
 
-def _retrain(pairs: _Pairs, name: str, factor: float, arguments: Namespace) -> _Pairs:
-    reference = arguments.reference_seconds or speed.remembered_reference()
-    datasets = list(dict.fromkeys(dataset for dataset, _ in pairs))
-    settings = {method: rules.baseline_settings(method) for _, method in pairs}
-    study = rules.make_study(datasets, settings, factor * speed.budget_factor(reference))
-    for entry in study["datasets"]:
-        entry["methods"] = [method for dataset, method in pairs if dataset == entry["name"]]
-    if not (folder := train(name, study, arguments.jobs, arguments.profile)):
-        raise InputError("The training did not finish, so nothing is verified.")
-    results = read_study_results(folder, reference)
-    return {(dataset, method): results[dataset]["methods"][method] for dataset, method in pairs}
-
-
 def verify(arguments: Namespace) -> int:
     pairs, name = _sample(arguments), study_name(arguments.name or "arena_verify")
-    new: _Pairs = {}
+    new: Pairs = {}
     for exact, suffix, factor in ((True, "exact", AMPLE), (False, "cut_short", 1)):
         if part := {pair: entry for pair, entry in pairs.items() if is_exact(entry) == exact}:
-            new |= _retrain(part, f"{name}_{suffix}", factor, arguments)
+            trained = retrain(
+                f"{name}_{suffix}",
+                part,
+                factor,
+                reference=arguments.reference_seconds,
+                jobs=arguments.jobs,
+                profile=arguments.profile,
+            )
+            if not trained:
+                raise InputError("The training did not finish, so nothing is verified.")
+            new |= trained
     checks = {pair: compare(entry, new[pair]) for pair, entry in pairs.items()}
     rows = [
         [
