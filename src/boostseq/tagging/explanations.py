@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,19 @@ Credit = tuple[str, Piece, float]
 Reason = tuple[int, int, str, str, float]
 
 
+def _without_tuning(model: Any) -> Any:
+    """Thresholds only move the baseline, so it is the method within them that is explained."""
+    from boostseq.tuning.word_weights import WordWeighted
+    from boostseq.tuning.wrapper import TuningWrapper
+
+    if isinstance(model, TuningWrapper):
+        return _without_tuning(model.estimator_)
+    if isinstance(model, WordWeighted):
+        model = copy(model)
+        model.estimator = model.estimator_ = _without_tuning(model.estimator_)
+    return model
+
+
 def contributions_of(model: Any) -> Contributions:
     """Return what splits this model's scores, or raise an `InputError` if nothing does."""
     contributions = model._contributions() if hasattr(model, "_contributions") else None
@@ -33,7 +47,7 @@ def contributions_of(model: Any) -> Contributions:
         raise InputError(
             f"This {name} has no explanations: its scores are not sums over the features. Linear "
             "methods and boosters, such as linear_svm, br and adaboost_mh, have them, with their "
-            "built-in classifiers, one order of labels, no beam and no tf-idf from `Tuned`."
+            "built-in classifiers, one order of labels and no beam."
         )
     return contributions
 
@@ -47,8 +61,8 @@ class Explainer:
     def __init__(
         self, model: Any, features: Sequence[Column], fitted: FittedColumns, labels: Sequence[Any]
     ) -> None:
-        self.model = model
-        self.contributions = contributions_of(model)
+        self.model = _without_tuning(model)
+        self.contributions = contributions_of(self.model)
         self.names: list[Name] = []
         # The places of each nominal feature's 0/1 columns.
         self.nominal: dict[str, slice] = {}

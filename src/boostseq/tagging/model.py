@@ -160,10 +160,4 @@ class Model:
         return np.where(is_blank, 0.0, chances)
 
     def explainer(self) -> Explainer:
-        from boostseq.tuning.wrapper import TuningWrapper
-
-        method = self.method
-        # Thresholds only move the baseline, so it is the method within that is explained.
-        while isinstance(method, TuningWrapper):
-            method = method.estimator_
-        return Explainer(method, self.schema.features, self.fitted_columns, self.labels)
+        return Explainer(self.method, self.schema.features, self.fitted_columns, self.labels)

@@ -1,13 +1,14 @@
 """Tf-idf weights on word counts, which a search can offer to any method."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from boostseq.arrays import Features, Labels
+from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.shared.adapter import Adapted
+from boostseq.methods.shared.contributions import Contributions
 from boostseq.methods.shared.distances import is_text_like
 
 
@@ -33,6 +34,22 @@ class WordWeights:
         return weighted if sparse.issparse(X) else weighted.toarray()
 
 
+class WeightedContributions(NamedTuple):
+    """What a method `within` credits to each word, once both rows of counts are weighted."""
+
+    within: Contributions
+    weights: WordWeights
+    n_words: int
+
+    def __call__(
+        self, row: Floats, reference: Floats, changed: Array, label: int
+    ) -> tuple[Array, Floats]:
+        both = np.array([row, reference])
+        both[:, : self.n_words] = self.weights.transform(both[:, : self.n_words])
+        # Rows are scaled to one length, so equal counts can have different weights.
+        return self.within(both[0], both[1], np.flatnonzero(both[0] != both[1]), label)
+
+
 class WordWeighted(Adapted):
     """A method that learns from tf-idf weights, and is given the word counts."""
 
@@ -56,3 +73,10 @@ class WordWeighted(Adapted):
 
     def _check_new_rows(self, X: Any) -> Features:
         return self._weights.transform(super()._check_new_rows(X))
+
+    def _contributions(self) -> WeightedContributions | None:
+        method = self.estimator_
+        within = method._contributions() if hasattr(method, "_contributions") else None
+        if within is None:
+            return None
+        return WeightedContributions(within, self._weights, self.n_features_in_)
