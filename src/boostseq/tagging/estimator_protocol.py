@@ -28,6 +28,8 @@ def available_if(check: Callable[[Any], bool]) -> Callable[[Any], Any]:
 class EstimatorProtocol:
     """The settings are the arguments of `__init__`, which stores them under their own names."""
 
+    _is_clone = False
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the settings. With `deep`, those of a part are listed too, as in `method__C`."""
         settings = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
@@ -59,6 +61,13 @@ class EstimatorProtocol:
         shown = {name: repr(value) for name, value in self.get_params(deep=False).items()}
         changed = [f"{k}={text}" for k, text in shown.items() if text != repr(defaults[k].default)]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_clone__(self) -> Self:
+        from sklearn.base import clone
+
+        unfitted = type(self)(**clone(self.get_params(deep=False), safe=False))
+        unfitted._is_clone = True
+        return unfitted
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags

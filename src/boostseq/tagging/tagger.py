@@ -22,6 +22,7 @@ from boostseq.errors import InputError, unknown_name
 from boostseq.evaluation.known_cells import Truth
 from boostseq.tagging import frames, judging
 from boostseq.tagging.estimator_protocol import EstimatorProtocol, available_if
+from boostseq.tagging.fold_frames import FoldFrame
 from boostseq.tagging.model import Batch, Model
 from boostseq.tagging.model_file import save_model
 from boostseq.tagging.suggestions import best_labels, check_top
@@ -396,7 +397,8 @@ class Tagger(EstimatorProtocol):
         parts = [model.outputs(batch, kind == "probabilities")[kind] for batch in batches]
         values = np.vstack(parts) if parts else np.empty((0, len(self.labels_)), np.int8)
         values = values.astype(np.int64) if kind == "predicted" else values
-        return pd.DataFrame(values, index, model.label_index.view(), copy=False)
+        frame_class = FoldFrame if self._is_clone else pd.DataFrame
+        return frame_class(values, index, model.label_index.view(), copy=False)
 
 
 def _is_one_text(X: Any) -> bool:
