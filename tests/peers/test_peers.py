@@ -1,4 +1,5 @@
 import doctest
+import warnings
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy.special import expit, logit
 from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
@@ -17,6 +19,7 @@ from boostseq import Tuned
 from boostseq.errors import NotApplicableError
 from boostseq.evaluation.measures import measure
 from boostseq.methods.shared.distances import Anchors, Scaler
+from boostseq.methods.transformation import svm_problem
 from boostseq.peers.ensemble import Ensemble
 from boostseq.peers.extra_trees import ExtraTreesLabelSet, ExtraTreesPerLabel
 from boostseq.peers.kernel_ridge import KernelRidgePerLabel
@@ -162,6 +165,14 @@ def test_lightgbm_stops_early_on_noise_and_later_on_a_signal():
     assert (
         model._boosters[1].dump_model()["tree_info"][0]["tree_structure"]["internal_count"] == 600
     )
+
+
+def test_the_stack_does_not_ask_its_user_to_lower_a_penalty_that_it_chose_itself(monkeypatch):
+    monkeypatch.setattr(svm_problem, "_MOST_PASSES", 1)
+    with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+        model = Stack(n_estimators=2, random_state=0).fit(X[:60], Y[:60])
+        with pytest.raises(ConvergenceWarning, match="Lower C"):
+            clone(model.members_[-1]).fit(X[:60], Y[:60])
 
 
 def test_the_stack_is_as_good_as_its_best_member_and_learns_nothing_from_copies():

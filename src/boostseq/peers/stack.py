@@ -1,10 +1,12 @@
 """A plain stack of kernel ridge, extra trees and two linear models."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 
 from boostseq.arrays import Array, Features, Floats, Labels
@@ -115,7 +117,11 @@ class Stack(HoldsOutGroups, SetDecoder):
         self._calibrations = []
         held_scores = []
         for member, plan in plans:
-            tuning = tune(member, rows, plan, seed, must_validate=True)
+            with warnings.catch_warnings():
+                # A member counts as far as its limit of passes takes it: the stack's user cannot
+                # lower its C, and the rougher fits that chose C also set the member's weight.
+                warnings.filterwarnings("ignore", "LinearSVM did not converge", ConvergenceWarning)
+                tuning = tune(member, rows, plan, seed, must_validate=True)
             assert tuning.held_out is not None
             self.members_.append(tuning.model)
             self._calibrations.append(tuning.held_out.calibration)
