@@ -197,3 +197,15 @@ def test_a_stored_model_gives_its_tags_scores_and_probabilities(name, tmp_path):
         if "probabilities" in expected:
             probabilities = tagger.predict_proba(rows)
             np.testing.assert_allclose(probabilities, expected["probabilities"], atol=1e-4)
+
+
+def test_a_stored_lightgbm_uses_only_its_own_rounds_of_a_shared_fit():
+    """A `Tuned` for two measures chose 2 and 12 rounds, and both models hold all 12."""
+    pytest.importorskip("lightgbm")
+    path = LATEST / "models/lightgbm_shared_fit.boostseq"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    tagger = boostseq.load_model(path, trusted=expected["trusted"])
+    chosen = tagger.estimator_.estimator_
+    assert (chosen.n_estimators, chosen._boosters[0].current_iteration()) == (2, 12)
+    scores = tagger.decision_function(pd.read_csv(LATEST / "models/rows.csv"))
+    np.testing.assert_allclose(scores, expected["scores"], atol=1e-4)
