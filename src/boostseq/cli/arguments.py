@@ -14,7 +14,9 @@ from boostseq.experiment.bundle import bundled_studies
 QUICK_METHODS = ["joint", "adaboost_seq", "adaboost_mh", "br", "cc", "lp", "ml_knn"]
 TEXT_METHODS = ["linear_svm", "br", "cc", "adaboost_mh", "adaboost_seq"]
 _DATA_HELP = "a data file, or a name from `boostseq datasets`"
-_METHOD_HELP = "a name from `boostseq methods`; default: one that suits the data"
+_METHOD_HELP = (
+    "a name from `boostseq methods`, or a class's import path; default: one that suits the data"
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -47,7 +49,7 @@ def _at_least(minimum: int) -> Callable[[str], int]:
 _NAMES: dict[str, Any] = {"nargs": "+", "action": _Names, "metavar": "NAME"}
 # Keywords of `load_dataset`; the flag for header_row is --header-row.
 _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
-    "labels": {**_NAMES, "help": "the label columns, a table of labels, or Mulan's XML"},
+    "labels": {**_NAMES, "help": "the label columns, or a file of labels, or Mulan's XML file"},
     "first_labels": {
         "type": _at_least(1),
         "metavar": "N",
@@ -74,10 +76,10 @@ _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "if a label is unknown: refuse the file, drop the row, or use its known labels",
     },
     "weight_column": {"metavar": "NAME", "help": "a column that says how much each row counts"},
-    "group_column": {"metavar": "NAME", "help": "keep rows with the same value here in one fold"},
+    "group_column": {"metavar": "NAME", "help": "a column of groups; each stays in one fold"},
     "time_column": {
         "metavar": "NAME",
-        "help": "train only on rows that are earlier by this column",
+        "help": "a column of times; each fold trains on earlier rows and tests on later ones",
     },
     "fold_column": {"metavar": "NAME", "help": "a column that gives each row's fold"},
     "group_copies": {
@@ -88,15 +90,15 @@ _COLUMN_OPTIONS: dict[str, dict[str, Any]] = {
 _FORMAT_OPTIONS: dict[str, dict[str, Any]] = {
     "format": {"help": "one of " + ", ".join(FORMATS)},
     "encoding": {"help": "the text encoding, such as cp1250"},
-    "separator": {"metavar": "SIGN", "help": "between cells: one character, tab or space"},
+    "separator": {"metavar": "SIGN", "help": "what separates cells: a character, tab or space"},
     "decimal": {"metavar": "SIGN", "help": "the decimal mark, a point or a comma"},
     "header_row": {
         "type": _at_least(0),
         "metavar": "N",
-        "help": "the header's line, from 1; give 0 if there is no header",
+        "help": "the header's line, counted from 1; give 0 if there is no header",
     },
     "sheet": {"metavar": "NAME", "help": "the sheet to read from a workbook"},
-    "tag_separator": {"metavar": "SIGN", "help": "between tags: one character, tab or space"},
+    "tag_separator": {"metavar": "SIGN", "help": "what separates tags: a character, tab or space"},
 }
 
 
@@ -130,7 +132,7 @@ def _add_data(command: argparse.ArgumentParser) -> None:
 
 
 def _add_memory_limit(command: argparse.ArgumentParser) -> None:
-    explanation = "megabytes per fit; default: three quarters of the machine's memory"
+    explanation = "the megabytes that one fit may use; default: three quarters of the memory"
     command.add_argument("--memory-limit", type=_at_least(1), metavar="MB", help=explanation)
 
 
@@ -167,7 +169,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
         "--folds",
         type=_at_least(2),
         metavar="N",
-        help="default: 5, or one held-out fifth of a large file",
+        help="the number of folds; default: 5, or one 80/20 split for over 10,000 rows",
     )
     add(
         "--repeats",
@@ -182,7 +184,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
         type=_at_least(1),
         default=600,
         metavar="S",
-        help="seconds per fit; default: 600",
+        help="the seconds that one fit may take; default: 600",
     )
     add("-j", "--jobs", type=_at_least(1), metavar="N", help="cores to use; default: all")
     add("--no-tune", dest="tune", action="store_false", help="keep each method's default settings")
@@ -211,7 +213,7 @@ def _add_method(command: argparse.ArgumentParser, explanation: str) -> None:
         metavar="KEY=VALUE",
         help="the method's settings, such as C=10",
     )
-    add("--study", type=Path, metavar="FILE", help="take the method as this study defines it")
+    add("--study", type=Path, metavar="FILE", help="take the method's settings from this study")
     add(
         "--seed", type=_at_least(0), metavar="N", help="the random seed; default: the study's, or 0"
     )
@@ -234,12 +236,27 @@ def _fit(command: argparse.ArgumentParser) -> None:
         "--measure",
         default="micro_f1",
         metavar="NAME",
-        help="the measure to aim at; default: micro_f1",
+        help="the measure to tune for; default: micro_f1",
     )
-    add("--precision", type=float, metavar="P", help="aim each label at this precision, as in 0.9")
+    add(
+        "--precision",
+        type=float,
+        metavar="P",
+        help="set each label's threshold to reach this precision, such as 0.9",
+    )
     add("--validation", metavar="FILE", help="tune on these rows, in place of held-out ones")
-    add("--no-tune", dest="tune", action="store_false", help="choose only the thresholds")
-    add("--budget", type=float, metavar="S", help="CPU seconds to aim at; default: no limit")
+    add(
+        "--no-tune",
+        dest="tune",
+        action="store_false",
+        help="keep the method's settings, and choose only the thresholds",
+    )
+    add(
+        "--budget",
+        type=float,
+        metavar="S",
+        help="try to finish within S CPU seconds; default: no limit",
+    )
     _add_all_labels(command)
 
 
@@ -260,8 +277,8 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         help="the web page to write; default: MODEL.html",
     )
     add("--force", action="store_true", help="replace that file, even if boostseq did not write it")
-    add("--measure", metavar="NAME", help="judge with the thresholds for this measure")
-    add("--precision", type=float, metavar="P", help="judge with the thresholds for this precision")
+    add("--measure", metavar="NAME", help="use the thresholds that suit this measure")
+    add("--precision", type=float, metavar="P", help="use thresholds that aim at this precision")
     add("--trust", **_NAMES, help="classes of your own that the model may load")
     _add_all_labels(command)
     _add_load_options(command)
@@ -270,7 +287,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
 def _audit(command: argparse.ArgumentParser) -> None:
     _add_data(command)
     _add_csv_output(command)
-    explanation = "list N labels; default: those more likely wrong than right"
+    explanation = "list the N most doubtful labels; default: all that are probably wrong"
     command.add_argument("--top", type=_at_least(1), metavar="N", help=explanation)
     _add_method(command, _METHOD_HELP)
 
@@ -279,7 +296,9 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     source = command.add_mutually_exclusive_group(required=True).add_argument
     source("--model", type=Path, metavar="FILE", help="a model that `boostseq fit` saved")
-    source("--train", metavar="FILE", help=f"first fit --method on {_DATA_HELP}")
+    source(
+        "--train", metavar="FILE", help="fit --method on this file or data set, and save no model"
+    )
     add("--input", required=True, metavar="FILE", help="the rows to predict for; - reads a pipe")
     explanation = "with --model: list the N words or features behind each label; default: 5"
     add("--explain", nargs="?", const=5, type=_at_least(1), metavar="N", help=explanation)
@@ -291,7 +310,7 @@ def _predict(command: argparse.ArgumentParser) -> None:
         "--precision",
         type=float,
         metavar="P",
-        help="with --model: aim each label at this precision",
+        help="with --model: set each label's threshold to reach this precision",
     )
     add(
         "--top",
@@ -319,20 +338,32 @@ def _folds(command: argparse.ArgumentParser) -> None:
     _add_study(command)
     _add_csv_output(command)
     add = command.add_argument
-    add("--arff", type=Path, metavar="FOLDER", help="also write each fold for MEKA and Mulan")
+    add("--arff", type=Path, metavar="FOLDER", help="also write each fold's rows as ARFF files")
 
 
 def _debug(command: argparse.ArgumentParser) -> None:
     _add_study(command)
     add = command.add_argument
     add("--method", required=True, metavar="NAME", help="a method or variant of the study")
-    add("--dataset", metavar="NAME", help="default: the method's first data set")
-    add("--fold", type=_at_least(0), default=0, metavar="N", help="counted from 0; default: 0")
+    add("--dataset", metavar="NAME", help="the data set; default: the method's first")
+    add(
+        "--fold",
+        type=_at_least(0),
+        default=0,
+        metavar="N",
+        help="the fold, counted from 0; default: 0",
+    )
 
 
 def _archive(command: argparse.ArgumentParser) -> None:
     _add_study(command)
-    command.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.zip")
+    command.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="the zip to write; default: the study's name and .zip",
+    )
     command.add_argument(
         "--include",
         type=Path,
@@ -346,30 +377,39 @@ def _archive(command: argparse.ArgumentParser) -> None:
 
 def _add_arena_choice(command: argparse.ArgumentParser, suite: str) -> None:
     add = command.add_argument
-    add("--suite", choices=["quick", "full"], help=f"20 data sets or all 40; default: {suite}")
+    add(
+        "--suite",
+        choices=["quick", "full"],
+        help=f"the 20 smaller data sets, or all 40; default: {suite}",
+    )
     add("--datasets", **_NAMES, help="only these data sets")
-    add("-j", "--jobs", type=_at_least(1), metavar="N", help="default: all cores")
+    add("-j", "--jobs", type=_at_least(1), metavar="N", help="cores to use; default: all")
 
 
 def _arena(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("method", nargs="?", metavar="METHOD", help="such as my_file.MyMethod, or br")
+    add(
+        "method",
+        nargs="?",
+        metavar="METHOD",
+        help="the method to rank, such as my_file.MyMethod; default: print the leaderboard",
+    )
     _add_arena_choice(command, "quick")
     add("--name", help="write to results/NAME; default: arena, or arena_METHOD")
-    add("--tune", metavar="YAML", help="its search, such as '{grid: {k: [5, 10]}}'")
-    add("--study", type=Path, metavar="FILE", help="take METHOD as this study defines it")
-    add("--profile", metavar="NAME", help="Snakemake's, such as slurm")
-    add("--show", metavar="BASELINE", help="without METHOD, show this baseline's record")
-    add("--report", action="store_true", help="without METHOD, also write figures and tables")
-    add("--verify", action="store_true", help="retrain stored results, and compare")
-    add("--methods", **_NAMES, help="with --verify, the baselines to retrain")
+    add("--tune", metavar="YAML", help="how to tune METHOD, such as '{grid: {k: [5, 10]}}'")
+    add("--study", type=Path, metavar="FILE", help="take METHOD's settings from this study")
+    add("--profile", metavar="NAME", help="the Snakemake profile to train with, such as slurm")
+    add("--show", metavar="BASELINE", help="without METHOD: treat this baseline as your method")
+    add("--report", action="store_true", help="without METHOD: also write figures and tables")
+    add("--verify", action="store_true", help="check stored results by training them again")
+    add("--methods", **_NAMES, help="with --verify: the baselines to check")
 
 
 def _baselines(command: argparse.ArgumentParser) -> None:
     _add_arena_choice(command, "full")
     add = command.add_argument
     add("--methods", **_NAMES, help="only these baselines")
-    add("--skip", **_NAMES, help="not these baselines")
+    add("--skip", **_NAMES, help="leave out these baselines")
     add("--replace", action="store_true", help="also train those that are stored already")
     add("-n", "--dry-run", action="store_true", help="only list what is to be trained")
 
@@ -393,10 +433,10 @@ def make_parser() -> argparse.ArgumentParser:
     _predict(command("predict", "Write the predictions of a saved or a new model as CSV."))
     _evaluate(command("evaluate", "Judge a saved model on labelled rows, and write a web page."))
     _audit(command("audit", "List the given labels that are most likely wrong or missing."))
-    _folds(command("folds", "Write each row's fold in a study as CSV."))
+    _folds(command("folds", "Export a study's folds as CSV, for use in another tool."))
     _debug(command("debug", "Run one fold of a study in the foreground, and store nothing."))
-    _archive(command("archive", "Write a finished study to one zip, without its data."))
-    _arena(command("arena", "Rank a method among stored, tuned baselines, training only it."))
+    _archive(command("archive", "Pack a finished study into a zip file, without its data."))
+    _arena(command("arena", "Train your method, and rank it among stored, tuned baselines."))
     _baselines(command("baselines", "Train the arena's baselines, and store them in the package."))
     _methods(command("methods", "List the methods, or explain one."))
     command("datasets", "List the data sets that load by name.")
