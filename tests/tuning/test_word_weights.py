@@ -62,6 +62,10 @@ def test_a_saved_tagger_keeps_the_weights(tmp_path):
     assert np.asarray(loaded.predict_proba(NEW)) == pytest.approx(
         np.asarray(tagger.predict_proba(NEW))
     )
+    best = loaded.explain(NEW[:9], top=1)
+    # Each label has fifty words of its own, after the ten common ones.
+    assert len(best) > 5
+    assert ((best["feature"].astype(int) - 10) // 50 == best["label"]).all()
 
 
 def weighted_tagger(method, monkeypatch):
