@@ -1,6 +1,6 @@
 """From what a `Tagger` is given to the contents that the loader reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -45,7 +45,9 @@ def as_frame(rows: Any, name: str = _TEXT, takes_words: bool = True) -> pd.DataF
     """
     if isinstance(rows, pd.DataFrame):
         return rows
-    if isinstance(rows, str) or sparse.issparse(rows) or not hasattr(rows, "__len__"):
+    if isinstance(rows, str):
+        raise InputError("A Tagger takes a frame or a list of texts. Put a single text in a list.")
+    if sparse.issparse(rows) or not hasattr(rows, "__len__"):
         raise InputError(
             f"A Tagger takes a pandas frame or a list of texts, not {type(rows).__name__}. "
             "The methods themselves take sparse matrices."
@@ -58,6 +60,17 @@ def as_frame(rows: Any, name: str = _TEXT, takes_words: bool = True) -> pd.DataF
     if len(rows) and isinstance(next(iter(rows)), list | tuple | dict | np.ndarray):
         return pd.DataFrame(rows)
     return pd.Series(rows).to_frame(name) if np.ndim(rows) == 1 else pd.DataFrame(rows)
+
+
+def as_new_rows(rows: Any, schema: Schema) -> pd.DataFrame:
+    """As `as_frame`, but a series that is indexed by the model's columns is one row.
+
+    For a model of one column, a series is always that column.
+    """
+    may_be_a_row = isinstance(rows, pd.Series) and len(schema.names) > 1
+    if may_be_a_row and all(name in rows.index for name in schema.names):
+        return pd.DataFrame([rows])
+    return as_frame(rows, schema.names[0], takes_words=schema.is_one_text)
 
 
 def table_of(frame: pd.DataFrame, schema: Schema, options: LoadOptions) -> Table:
@@ -85,8 +98,22 @@ def may_be_class_codes(tags: Any) -> bool:
 
 
 def _tag_column(tags: Any) -> pd.Series:
+    if not isinstance(tags, Iterable):
+        raise InputError(
+            "The labels must be tags for each row, a 0/1 frame or the name of a column, "
+            f"not {type(tags).__name__}."
+        )
     cells = pd.Series([*tags], dtype=object)
     return cells.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+
+
+def _column_name(label: Any) -> str:
+    return label if isinstance(label, str) else f"label_{label}"
+
+
+def _keeps_its_names(labels: pd.DataFrame) -> bool:
+    """A model file holds strings and integers. Other labels are known by their `_column_name`."""
+    return all(isinstance(name, str | int) for name in labels)
 
 
 def _labelled(rows: Any, tags: Any, options: LoadOptions) -> _Labelled:
@@ -106,7 +133,7 @@ def _labelled(rows: Any, tags: Any, options: LoadOptions) -> _Labelled:
         labels = _tag_column(tags).to_frame(_TAGS)
         options = replace(options, tags=(_TAGS,))
     else:
-        labels = labels.rename(columns=lambda n: n if isinstance(n, str) else f"label_{n}")
+        labels = labels.rename(columns=_column_name)
         options = replace(options, labels=[*labels])
     if len(labels) != len(frame):
         raise InputError(f"There are {len(frame)} rows of features, but {len(labels)} of labels.")
@@ -136,6 +163,21 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Floats:
         raise InputError(str(error)) from None
 
 
+def with_validation(training: tuple[Any, Any], validation: Any) -> list[tuple[Any, Any]]:
+    """The pairs of rows and labels that `load_frames` takes."""
+    if validation is None:
+        return [training]
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise InputError("validation takes a pair of rows and their labels, as in (X, y).")
+    apart = [y for _, y in (training, validation) if y is not None and not isinstance(y, str)]
+    if len({_as_label_frame(y) is None for y in apart}) > 1:
+        raise InputError(
+            "Give the training and the validation labels in the same form: both as tags, or both "
+            "as 0/1 columns."
+        )
+    return [training, (validation[0], validation[1])]
+
+
 def load_frames(
     pairs: list[tuple[Any, Any]],
     options: LoadOptions,
@@ -153,7 +195,7 @@ def load_frames(
     ]
     data = load_parts(files)
     labels = _as_label_frame(pairs[0][1])
-    if labels is not None and all(isinstance(name, str | int) for name in labels):
+    if labels is not None and _keeps_its_names(labels):
         return replace(data, label_names=[*labels])
     frame, options = parts[0]
     columns = [frame[name] for name in options.tags or () if name in frame]
@@ -169,13 +211,31 @@ def true_labels(tags: Any, labels: list[Any], options: LoadOptions, masks: bool)
     truth = _label_frame(tags, replace(options, unknown_labels="mask" if masks else None))
     is_table = _as_label_frame(tags) is not None
     is_unnamed = is_table and not isinstance(tags, pd.DataFrame)
-    if is_unnamed and truth.shape[1] == len(labels):
-        truth.columns = pd.Index(labels)
+    if is_unnamed or _were_vectors(truth):
+        truth = _named_by_place(truth, labels)
+    elif is_table and not _keeps_its_names(truth):
+        truth = truth.rename(columns=lambda name: name if name in labels else _column_name(name))
     # A list of tags says that all others are absent. A column that is lacking says nothing.
     ordered = in_model_order(truth, labels, UNKNOWN if is_table and masks else 0)
     if not is_table and truth.shape[1]:
         ordered.loc[(truth == UNKNOWN).all(axis=1)] = UNKNOWN
     return ordered
+
+
+def _were_vectors(truth: pd.DataFrame) -> bool:
+    """Whether the loader found a 0 or 1 for each label in place of tags, and numbered them."""
+    return truth.shape[1] > 0 and [*truth] == [f"{_TAGS}_{n}" for n in range(truth.shape[1])]
+
+
+def _named_by_place(truth: pd.DataFrame, labels: list[Any]) -> pd.DataFrame:
+    if truth.shape[1] == len(labels):
+        return truth.set_axis(labels, axis=1)
+    if {*truth}.isdisjoint(labels):
+        raise InputError(
+            f"The labels are {truth.shape[1]} columns without names, but the model has "
+            f"{len(labels)} labels. Give a column for each, or a frame that names them."
+        )
+    return truth  # The model's labels are numbered too.
 
 
 def _label_frame(tags: Any, options: LoadOptions) -> pd.DataFrame:

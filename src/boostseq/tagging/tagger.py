@@ -154,7 +154,7 @@ class Tagger(EstimatorProtocol):
         the tags. A pair under `validation` replaces the inner folds, and is not fitted on.
         """
         self.check_settings()
-        pairs = [(X, y)] if validation is None else [(X, y), validation]
+        pairs = frames.with_validation((X, y), validation)
         options = self.load_options()
         self.fit_dataset(frames.load_frames(pairs, options, sample_weight), validation is not None)
         self.model_.about["tags"] = [y] if isinstance(y, str) else options.tags
@@ -256,6 +256,7 @@ class Tagger(EstimatorProtocol):
         explainer = self._model.explainer()
         frame = self._as_frame(X)
         asked = [labels] if np.isscalar(labels) else labels
+        asked = None if asked is None else list(asked)
         if unknown := [label for label in asked or () if label not in self.labels_]:
             raise InputError(f"There is no label {unknown[0]!r}.")
         check_top(top)
@@ -346,8 +347,7 @@ class Tagger(EstimatorProtocol):
         return LoadOptions.from_keywords({**(self.options or {}), **given})
 
     def _as_frame(self, X: Any) -> pd.DataFrame:
-        schema = self._model.schema
-        return frames.as_frame(X, schema.names[0], takes_words=schema.is_one_text)
+        return frames.as_new_rows(X, self._model.schema)
 
     def _encoded(self, frame: pd.DataFrame) -> NewRows:
         model = self._model
