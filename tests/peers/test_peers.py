@@ -10,13 +10,14 @@ from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import SVC
 
 from boostseq import Tuned
-from boostseq.errors import NotApplicableError
+from boostseq.errors import MemoryLimitError, NotApplicableError
 from boostseq.evaluation.measures import measure
 from boostseq.methods.shared.distances import Anchors, Scaler
 from boostseq.methods.transformation import svm_problem
@@ -105,6 +106,33 @@ def test_distances_of_text_add_up_over_common_and_rare_words():
     expected = cdist(scaled.toarray(), scaled.toarray(), "sqeuclidean")
     assert Anchors(scaled).squared_distances(scaled) == pytest.approx(expected, abs=1e-5)
     assert expected.mean() == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("stored_as", [np.asarray, sparse.csr_array])
+def test_counts_of_words_are_scaled_by_scikit_learns_tf_idf(stored_as):
+    rng = np.random.default_rng(0)
+    counts = rng.geometric(0.3, (120, 150)) * (rng.random((120, 150)) < 0.15)
+    known, new = counts[:90].astype(float), counts[90:].astype(float)
+    expected = TfidfTransformer(sublinear_tf=True).fit(known).transform(new).toarray()
+    scaled = Scaler(stored_as(known))(stored_as(new)).toarray()
+    assert normalize(scaled) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_sparse_column_that_counts_nothing_may_have_any_unit():
+    rng = np.random.default_rng(0)
+    values = rng.random((90, 150)) * (rng.random((90, 150)) < 0.1)
+    rescaled = values * np.geomspace(1, 1e6, 150)
+    expected = Scaler(values)(values).toarray()
+    assert Scaler(rescaled)(rescaled).toarray() == pytest.approx(expected, abs=1e-6)
+
+
+def test_svm_lp_counts_its_pairs_of_label_sets_against_the_memory_limit(monkeypatch):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(600, 3))
+    labels = rng.integers(2, size=(600, 20))
+    monkeypatch.setenv("BOOSTSEQ_MEMORY_LIMIT_MB", "10")
+    with pytest.raises(MemoryLimitError, match="each pair of 600 label sets"):
+        SVMPowerset().fit(features, labels)
 
 
 def test_a_table_of_one_hot_columns_is_standardised_and_not_taken_for_text():

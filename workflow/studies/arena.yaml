@@ -119,7 +119,10 @@ settings:
   lift: *tuned
   mlp: *tuned
   linear_svm: *tuned
-  ensemble: *tuned
+  # By default its SVM learns from a sample. Here it gets all rows, as the other SVMs do.
+  ensemble:
+    <<: *tuned
+    svm_rows: 25000
   stack: *tuned
   kernel_ridge: *tuned
   trees_per_label: *tuned

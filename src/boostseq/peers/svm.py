@@ -12,7 +12,11 @@ from boostseq.kernels.compilation import kernel
 from boostseq.methods.base import Settings
 from boostseq.methods.budget import check_deadline
 from boostseq.methods.shared.array_checks import require_array, require_indices
+from boostseq.methods.shared.memory import require_memory
 from boostseq.peers.kernel_machine import KernelMachine
+
+# What libsvm and scikit-learn hold for each SVM during a fit, as measured.
+_BYTES_PER_PAIR_OF_SETS = 72
 
 
 class _SVM(KernelMachine):
@@ -142,10 +146,16 @@ class SVMPowerset(_SVM):
 
     def _fit_kernel(self, matrix: Floats, Y: Labels) -> None:
         self._sets, classes = np.unique(Y, axis=0, return_inverse=True)
-        if len(self._sets) > 1:
+        n_sets = len(self._sets)
+        require_memory(
+            _BYTES_PER_PAIR_OF_SETS * n_sets * (n_sets - 1) / 2,
+            f"An SVM for each pair of {n_sets:,} label sets",
+            "svm_br",
+        )
+        if n_sets > 1:
             machine = self._solve(matrix, classes.ravel())
             # scikit-learn turns libsvm's signs round for two classes.
-            sign = -1 if len(self._sets) == 2 else 1
+            sign = -1 if n_sets == 2 else 1
             self._support = machine.support_
             self._weights = (sign * machine.dual_coef_).astype(np.float32)
             self._intercepts = (sign * machine.intercept_).astype(np.float32)

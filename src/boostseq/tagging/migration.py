@@ -118,12 +118,18 @@ def _upgrade_linear_method(state: dict[str, Any]) -> None:
         state["C_"] = state.get("C", 1.0) * state.get("variance", 1)
 
 
+def _upgrade_scaler(state: dict[str, Any]) -> None:
+    """It treated counts of words like any other sparse columns."""
+    state.setdefault("_counts_words", False)
+
+
 # By class, what gives its attributes their present form. Each leaves that form as it is.
 _UPGRADES = {
     "boostseq.methods.boosting.adaboost_seq.AdaBoostSeq": _upgrade_adaboost_seq,
     "boostseq.methods.shared.linear_method.LinearMethod": _upgrade_linear_method,
     "boostseq.methods.joint.experts.Experts": _upgrade_experts,
     "boostseq.methods.shared.forest.Forest": _upgrade_forest,
+    "boostseq.methods.shared.distances.Scaler": _upgrade_scaler,
 }
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from boostseq.errors import MemoryLimitError, NotApplicableError
 from boostseq.kernels.clock import work_seconds
 from boostseq.methods.base import Settings
+from boostseq.methods.shared.distances import are_word_counts
 from boostseq.methods.shared.memory import whole_fit
 from boostseq.tuning import choices
 from boostseq.tuning.choices import Choice, Choices
@@ -20,7 +21,6 @@ from boostseq.tuning.cuts import HeldOut, judges_label_sets
 from boostseq.tuning.plan import Plan, decoding_for, free_paths, serves
 from boostseq.tuning.search import Paths, Search
 from boostseq.tuning.training_rows import TrainingRows
-from boostseq.tuning.word_weights import are_word_counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,6 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from boostseq.arrays import Array, Features, Floats, Labels
 from boostseq.methods.shared.adapter import Adapted
 from boostseq.methods.shared.contributions import Contributions
-from boostseq.methods.shared.distances import is_text_like
-
-
-def are_word_counts(X: Features) -> bool:
-    """Whether the features look like text, and are whole numbers that nothing has weighted yet."""
-    values = X if isinstance(X, np.ndarray) else X.data
-    return is_text_like(X) and bool(np.all((values >= 0) & (values == np.floor(values))))
 
 
 class WordWeights:

@@ -28,20 +28,29 @@ def is_text_like(X: Features) -> bool:
     return bool(d > TABLE_COLUMNS and (X != 0).sum() < limit * n * d)
 
 
+def are_word_counts(X: Features) -> bool:
+    """Whether the features look like text, and are whole numbers that nothing has weighted yet."""
+    values = X if isinstance(X, np.ndarray) else X.data
+    return is_text_like(X) and bool(np.all((values >= 0) & (values == np.floor(values))))
+
+
 class Scaler:
     """Scales features so that two training rows lie at a mean squared distance of one.
 
     Columns are standardised. Text-like data gets tf-idf weights and rows of equal length instead,
     as standardising would let its rarest words dominate. The values decide which, not the storage.
+    Counts of words get the weights that a search offers to other methods, with logarithmic counts.
     """
 
     def __init__(self, X: Features) -> None:
         self.is_text = is_text_like(X)
+        self._counts_words = are_word_counts(X)
         if self.is_text:
             filled = np.asarray((X != 0).sum(axis=0))
-            largest = abs(sparse.csr_array(X)).max(axis=0).toarray()
             rarity = 1 + np.log((1 + X.shape[0]) / (1 + filled))
-            self._weights = rarity / np.where(largest > 0, largest, np.inf)
+            # Counts all have one unit. Other columns may each have their own.
+            units = 1 if self._counts_words else abs(sparse.csr_array(X)).max(axis=0).toarray()
+            self._weights = rarity / np.where(filled > 0, units, np.inf)
         else:
             # Powers of two round nothing, and keep the squares of any floats in range.
             self._exponents = -np.frexp(np.abs(as_dense(X)).max(axis=0))[1]
@@ -55,7 +64,8 @@ class Scaler:
     @np.errstate(over="ignore")
     def _scale(self, X: Features) -> Any:
         if self.is_text:
-            weighted = sparse.csr_array(X) @ sparse.diags_array(self._weights)
+            cells = _logarithmic(X) if self._counts_words else sparse.csr_array(X)
+            weighted = cells @ sparse.diags_array(self._weights)
             weighted.data = weighted.data.clip(-_HUGE, _HUGE)
             return normalize(weighted)
         small = np.ldexp(as_dense(X), self._exponents).clip(-_HUGE, _HUGE)
@@ -64,6 +74,14 @@ class Scaler:
     def __call__(self, X: Features) -> Any:
         """Return float32 rows, which are sparse for text."""
         return (self._scale(X) / self._unit).astype(np.float32)
+
+
+def _logarithmic(X: Features) -> Any:
+    """Return 1 + log(count), so that each repeat of a word adds less than the one before."""
+    counts = sparse.csr_array(X, dtype=np.float64, copy=True)
+    is_repeated = counts.data > 1
+    counts.data[is_repeated] = 1 + np.log(counts.data[is_repeated])
+    return counts
 
 
 class Anchors:
