@@ -23,7 +23,7 @@ def _broken_study() -> str | None:
     try:
         for path in parser.parse_known_args()[0].configfile:
             if not isinstance(read_yaml(path), dict):
-                return f"{path}: a study needs the keys name, datasets and methods."
+                return f"{path}: a study needs the keys datasets and methods."
     except InputError as error:
         return str(error)
     return None

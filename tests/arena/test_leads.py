@@ -64,6 +64,20 @@ def test_neither_a_best_value_of_zero_nor_a_gap_gives_an_infinite_lead(capsys):
     assert "inf" not in printed + Path("results/arena/leaderboard.csv").read_text()
 
 
+def test_gaps_open_one_end_of_an_interval_and_leave_its_verdict(capsys):
+    for dataset in UNRELATED:
+        methods = {name: entry(name, [mean] * 5) for name, mean in [("joint", 0.6), ("br", 0.3)]}
+        few_gaps = gap("lp") if dataset == "flags" else entry("lp", [0.48] * 5)
+        store(dataset, methods | {"lp": few_gaps, "ecc": gap("ecc")})
+    found = board("macro_f1").loc["lp", ["lead", "lead_low", "lead_high"]]
+    assert found.tolist() == pytest.approx([-0.2, np.nan, -0.2], nan_ok=True)
+    printed = capsys.readouterr().out
+    assert "(at least +" in printed
+    assert "inf" not in printed + Path("results/arena/leaderboard.csv").read_text()
+    beaten = {row[0] for row in map(str.split, printed.splitlines()) if "ahead" in row}
+    assert {"br", "lp", "ecc"} <= beaten
+
+
 def test_a_further_measure_is_ranked_only_if_every_method_has_it():
     methods = {name: entry(name, [0.5] * 5) for name in ("joint", "br")}
     methods["joint"]["measures"] |= {"precision_at_3": [0.4] * 5, "log_loss": [0.3] * 5}

@@ -83,7 +83,7 @@ METHODS = {
     "rf_pct": Method("adaptation.rf_pct.ClusteringForest", "Random forest", in_talk=False),
     "iblr": Method("adaptation.iblr.IBLR", "Regression on neighbours' labels", in_talk=False),
     "mlp": Method("adaptation.mlp.MLP", "Neural network with log loss", in_talk=False),
-    "joint": Method("joint.joint.Joint", "Best label set for a named cost", in_talk=False),
+    "joint": Method("joint.joint.Joint", "Best label set for a named loss", in_talk=False),
     "ensemble": Method("peers.ensemble.Ensemble", "Mean of forest, SVM and br", in_talk=False),
     "trees_per_label": Method(
         "peers.extra_trees.ExtraTreesPerLabel", "Extra trees, read per label", in_talk=False

@@ -231,7 +231,7 @@ def read_study(path: str | Path, overrides: Mapping[str, Any] | None = None) -> 
     path = Path(path)
     content = read_yaml(path)
     if not isinstance(content, dict):
-        raise InputError(f"{path}: a study needs the keys name, datasets and methods.")
+        raise InputError(f"{path}: a study needs the keys datasets and methods.")
     try:
         study = Study.model_validate({"name": path.stem, **content, **(overrides or {})})
     except ValidationError as error:

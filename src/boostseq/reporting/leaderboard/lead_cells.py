@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from boostseq.evaluation.intervals import FEWEST_FAMILIES, Estimate
-from boostseq.reporting.leaderboard.leads import OVERALL, left_out
+from boostseq.reporting.leaderboard.leads import OVERALL, figures_of, left_out
 from boostseq.reporting.names import in_sentence, listed
 from boostseq.reporting.results import Results
 from boostseq.reporting.tables.table import Bar, Cell, number_text
@@ -14,16 +14,25 @@ from boostseq.reporting.tables.table import Bar, Cell, number_text
 _WIDEST = 0.5
 
 
+def _has_both_ends(estimate: Estimate) -> bool:
+    return math.isfinite(estimate.low) and math.isfinite(estimate.high)
+
+
 def lead_cell(estimate: Estimate) -> Cell:
-    value, low, high = estimate
+    value, low, high = figures_of(estimate)
     text = number_text(value, "+.1%")
-    if not math.isnan(low):
+    if _has_both_ends(estimate):
         text += f" ({100 * low:+.1f} to {100 * high:+.1f})"
+    elif not math.isnan(low):
+        text += f" (at least {100 * low:+.1f})"
+    elif not math.isnan(high):
+        text += f" (at most {100 * high:+.1f})"
     return Cell(text, {"": value, "low": low, "high": high})
 
 
 def drawn_cells(estimates: Sequence[Estimate]) -> list[Cell]:
     """A column of leads, which a page also draws as bars on one scale."""
+    estimates = [figures_of(estimate) for estimate in estimates]
     ends = [0, *(end for estimate in estimates for end in estimate if not math.isnan(end))]
     left = max(min(ends), -_WIDEST)
     width = min(max(ends), _WIDEST) - left or 1
@@ -34,10 +43,10 @@ def drawn_cells(estimates: Sequence[Estimate]) -> list[Cell]:
     cells = []
     for estimate in estimates:
         plain = lead_cell(estimate)
-        if math.isnan(estimate.low):
-            cells.append(plain)
-        else:
+        if _has_both_ends(estimate):
             cells.append(replace(plain, bar=Bar(position(0), *map(position, estimate))))
+        else:
+            cells.append(plain)
     return cells
 
 
@@ -46,10 +55,10 @@ def interval_note(estimates: Sequence[Estimate]) -> str:
         "A lead is the median over data sets of the difference as a share of the rival's value. "
         "Its 95% interval is in brackets, and a lead is unresolved if that includes zero."
     )
-    if any(math.isnan(estimate.low) for estimate in estimates):
+    if not all(map(_has_both_ends, estimates)):
         note += (
             f" A lead has no interval, and is unresolved, with fewer than {FEWEST_FAMILIES} "
-            "unrelated data sets or with many gaps."
+            "unrelated data sets. Gaps can leave an interval open at one end, or at both."
         )
     return note
 

@@ -84,14 +84,14 @@ def _means_by_set(results: Results, measure: str) -> dict[str, dict[str, float]]
 
 
 def lead(results: Results, measure: str, method: str, rivals: Mapping[str, str]) -> Estimate:
-    """The median of `leads_by_set`, with its interval. What gaps make infinite has no figure."""
+    """The median of `leads_by_set`, with its interval. Gaps can make any of the three infinite."""
     families = [rules.family_of(dataset) for dataset in rivals]
-    value, low, high = median_interval(leads_by_set(results, measure, method, rivals), families)
-    if not math.isfinite(value):
-        return Estimate(math.nan, math.nan, math.nan)
-    if not (math.isfinite(low) and math.isfinite(high)):
-        return Estimate(value, math.nan, math.nan)
-    return Estimate(value, low, high)
+    return median_interval(leads_by_set(results, measure, method, rivals), families)
+
+
+def figures_of(estimate: Estimate) -> Estimate:
+    """The estimate as it is shown. What gaps have made infinite has no figure."""
+    return Estimate(*(value if math.isfinite(value) else math.nan for value in estimate))
 
 
 def leads_over_first(
@@ -102,7 +102,7 @@ def leads_over_first(
     for method in order:
         rival = next((name for name in order if name != method), "")
         rivals = dict.fromkeys(datasets, rival) if rival else {}
-        rows[method] = [*lead(results, measure, method, rivals), rival]
+        rows[method] = [*figures_of(lead(results, measure, method, rivals)), rival]
     columns = ["lead", "lead_low", "lead_high", "lead_over"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
