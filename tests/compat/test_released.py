@@ -199,6 +199,13 @@ def test_a_stored_model_gives_its_tags_scores_and_probabilities(name, tmp_path):
             np.testing.assert_allclose(probabilities, expected["probabilities"], atol=1e-4)
 
 
+def test_a_stored_svm_weighs_counts_of_words_as_it_did_in_its_fit():
+    path = LATEST / "models/svm_on_counts.boostseq"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    scores = boostseq.load_model(path).decision_function(np.array(expected["rows"], float))
+    np.testing.assert_allclose(scores, expected["scores"], atol=1e-4)
+
+
 def test_a_stored_lightgbm_uses_only_its_own_rounds_of_a_shared_fit():
     """A `Tuned` for two measures chose 2 and 12 rounds, and both models hold all 12."""
     pytest.importorskip("lightgbm")
