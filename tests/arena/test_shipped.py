@@ -25,10 +25,11 @@ def test_the_suites_are_the_twenty_smaller_sets_and_all_forty():
 
 
 def test_every_baseline_has_the_same_search_but_for_its_own_list():
+    own_settings = {"ensemble": {"svm_rows": 25000}}
     for name in rules.baseline_names():
         settings = rules.baseline_settings(name)
-        assert settings["per_measure"]
-        assert settings["tune"] | {"grid": "default"} == rules.common_settings()["tune"]
+        expected = rules.common_settings() | own_settings.get(name, {})
+        assert settings | {"tune": settings["tune"] | {"grid": "default"}} == expected
 
 
 @pytest.mark.parametrize("dataset", rules.dataset_names())
