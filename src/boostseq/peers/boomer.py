@@ -22,7 +22,7 @@ _LOSSES = {"label_wise": "logistic-decomposable", "example_wise": "logistic-non-
 # The example-wise loss keeps a Hessian of labels x labels per row. With this many labels a fit on
 # thousands of rows takes over ten minutes; refusing lets tuning go on with the label-wise loss.
 _MAX_EXAMPLE_WISE_LABELS = 100
-# An example-wise rule costs several times as much as a label-wise one.
+# That Hessian also makes each example-wise rule dearer, so fewer are tried.
 _SEARCHED_RULES = {"label_wise": (100, 300, 1000), "example_wise": (50, 100, 200)}
 
 

@@ -30,8 +30,12 @@ def is_text_like(X: Features) -> bool:
 
 def are_word_counts(X: Features) -> bool:
     """Whether the features look like text, and are whole numbers that nothing has weighted yet."""
+    return is_text_like(X) and _are_counts(X)
+
+
+def _are_counts(X: Features) -> bool:
     values = X if isinstance(X, np.ndarray) else X.data
-    return is_text_like(X) and bool(np.all((values >= 0) & (values == np.floor(values))))
+    return bool(np.all((values >= 0) & (values == np.floor(values))))
 
 
 class Scaler:
@@ -44,7 +48,7 @@ class Scaler:
 
     def __init__(self, X: Features) -> None:
         self.is_text = is_text_like(X)
-        self._counts_words = are_word_counts(X)
+        self._counts_words = self.is_text and _are_counts(X)
         if self.is_text:
             filled = np.asarray((X != 0).sum(axis=0))
             rarity = 1 + np.log((1 + X.shape[0]) / (1 + filled))

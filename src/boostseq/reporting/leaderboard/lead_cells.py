@@ -32,8 +32,7 @@ def lead_cell(estimate: Estimate) -> Cell:
 
 def drawn_cells(estimates: Sequence[Estimate]) -> list[Cell]:
     """A column of leads, which a page also draws as bars on one scale."""
-    estimates = [figures_of(estimate) for estimate in estimates]
-    ends = [0, *(end for estimate in estimates for end in estimate if not math.isnan(end))]
+    ends = [0, *(end for estimate in estimates for end in estimate if math.isfinite(end))]
     left = max(min(ends), -_WIDEST)
     width = min(max(ends), _WIDEST) - left or 1
 
