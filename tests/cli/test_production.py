@@ -89,6 +89,14 @@ def test_evaluate_finds_the_labels_in_any_form_and_keeps_a_users_page(run, folde
     )
 
 
+@pytest.mark.parametrize("written", ["[1, 0, 0, 1, 0, 0]", "17;23"])
+def test_evaluate_refuses_labels_that_are_not_written_as_in_training(run, folder, written):
+    pd.DataFrame({"body": NEW, "topics": written}).to_csv("codes.csv", index=False)
+    error = run("evaluate --model m.boostseq --input codes.csv -o codes.html", 2).err
+    assert "the model knows none of them" in error
+    assert not (folder / "codes.html").exists()
+
+
 def test_evaluate_reads_libsvm(run):
     X = np.tile(np.eye(3), (10, 1))
     dump_svmlight_file(X, X.astype(int), "a.svm", multilabel=True)

@@ -15,6 +15,7 @@ from boostseq.data.columns.roles import find_labels
 from boostseq.data.columns.weights import row_weights
 from boostseq.data.formats.contents import Contents
 from boostseq.data.limits import Limits
+from boostseq.data.names import listing
 from boostseq.data.options import LoadOptions
 from boostseq.data.sources import label_table
 from boostseq.data.table import Table
@@ -54,6 +55,16 @@ def _tables(model: Model, file: Contents) -> tuple[Table, Table, list[str], Load
     return table, table, find_labels(table, file, set()), file.options
 
 
+def _require_a_shared_label(truth: pd.DataFrame, model: Model, path: Path) -> None:
+    """Refuse labels that are written another way than in training, which would all be missed."""
+    present = truth.columns[(truth == 1).any()]
+    if len(present) and not present.isin(model.labels).any():
+        raise InputError(
+            f"{path}: its rows have the labels {listing([*map(str, present)])}, and the model "
+            f"knows none of them. Write them as in training: {listing([*map(str, model.labels)])}."
+        )
+
+
 def read_labelled(
     model: Model, path: Path, options: LoadOptions, as_fitted: LoadOptions
 ) -> LabelledRows:
@@ -79,6 +90,7 @@ def read_labelled(
     # A list of tags says that all others are absent. A column that is lacking says nothing.
     lacking = 0 if options.tags or file.format == "libsvm" else UNKNOWN
     truth = in_model_order(pd.DataFrame(Y, index, cells.names), model.labels, lacking)
+    _require_a_shared_label(truth, model, path)
     if options.tags:
         truth.loc[(Y == UNKNOWN).all(axis=1)] = UNKNOWN
     rows = model.encode(features, Limits.resolve(options.limits))
