@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from boostseq import LinearSVM, Thresholded, make_method
+from boostseq import LinearSVM, Thresholded, Tuned, make_method
 from boostseq.errors import InputError, MemoryLimitError
 from boostseq.methods.shared import memory
+from boostseq.peers.extra_trees import ExtraTreesPerLabel
 
 MEGABYTE = 2**20
 
@@ -95,3 +96,17 @@ def test_a_search_counts_its_folds_and_scores(monkeypatch):
     LinearSVM(C=0.01).fit(X, Y)
     with pytest.raises(MemoryLimitError, match="Validating 400 labels"):
         Thresholded(LinearSVM(C=0.01)).fit(X, Y)
+
+
+class Hungry(ExtraTreesPerLabel):
+    def _fit(self, X, Y):
+        memory.require_memory(self.n_estimators * MEGABYTE, "A forest", "fewer trees")
+        super()._fit(X, Y)
+
+
+def test_a_search_warns_of_a_setting_that_it_had_no_memory_for(monkeypatch):
+    X = np.random.default_rng(0).random((60, 3))
+    monkeypatch.setenv("BOOSTSEQ_MEMORY_LIMIT_MB", "900")
+    with pytest.warns(UserWarning, match="left out settings for memory. A forest .* 1,000 MB"):
+        tuned = Tuned(Hungry(), grid={"n_estimators": [1000, 1]}).fit(X, X > 0.5)
+    assert tuned.estimator_.n_estimators == 1

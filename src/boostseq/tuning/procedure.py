@@ -5,6 +5,7 @@ and the arena go through one of the three.
 """
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -162,3 +163,6 @@ def _validate(
         search.try_all(paths, tfidf_paths, splits)
     if is_required and not search.judged and not search.is_cut_short:
         raise max(search.refusals, key=lambda refusal: isinstance(refusal, MemoryLimitError))
+    too_large = [refusal for refusal in search.refusals if isinstance(refusal, MemoryLimitError)]
+    if too_large and search.judged:
+        warnings.warn(f"The search left out settings for memory. {too_large[0]}", stacklevel=2)
