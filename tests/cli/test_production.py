@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score
 from boostseq import audit, load_model
 from boostseq.cli import fit_progress
 from boostseq.cli.main import main
+from boostseq.errors import InputError
 
 TEXTS, LABELS = noisy_texts(300)
 NEW, NEW_LABELS = noisy_texts(100, seed=1)
@@ -89,12 +90,25 @@ def test_evaluate_finds_the_labels_in_any_form_and_keeps_a_users_page(run, folde
     )
 
 
-@pytest.mark.parametrize("written", ["[1, 0, 0, 1, 0, 0]", "17;23"])
-def test_evaluate_refuses_labels_that_are_not_written_as_in_training(run, folder, written):
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [("17;23", "the model knows none of them"), ("[1, 0, 1]", "3 columns without names")],
+)
+def test_evaluate_refuses_the_same_labels_as_python_does(run, folder, written, cause):
     pd.DataFrame({"body": NEW, "topics": written}).to_csv("codes.csv", index=False)
-    error = run("evaluate --model m.boostseq --input codes.csv -o codes.html", 2).err
-    assert "the model knows none of them" in error
+    assert cause in run("evaluate --model m.boostseq --input codes.csv -o codes.html", 2).err
     assert not (folder / "codes.html").exists()
+    with pytest.raises(InputError, match=cause):
+        load_model("m.boostseq").evaluate(NEW, [written] * len(NEW))
+
+
+def test_evaluate_matches_vectors_with_the_models_labels_by_place(run):
+    tagger = load_model("m.boostseq")
+    vectors = NEW_LABELS[tagger.labels_].astype(int).to_numpy().tolist()
+    pd.DataFrame({"body": NEW, "topics": vectors}).to_csv("vectors.csv", index=False)
+    printed = run("evaluate --model m.boostseq --input vectors.csv -o vectors.html").out
+    f1 = f1_score(vectors, tagger.predict(NEW), average="micro")
+    assert f"micro_f1 {f1:.3f}" in printed
 
 
 def test_evaluate_reads_libsvm(run):

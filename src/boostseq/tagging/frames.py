@@ -20,7 +20,7 @@ from boostseq.data.options import LoadOptions
 from boostseq.data.schema import Schema
 from boostseq.data.table import Table
 from boostseq.errors import InputError
-from boostseq.tagging.judging import in_model_order
+from boostseq.tagging.label_matching import in_model_order, named_by_place, were_vectors
 
 _TEXT, _TAGS, _WEIGHTS = "text", "the tags", "sample_weight"
 CLASS_CODES = (
@@ -211,8 +211,8 @@ def true_labels(tags: Any, labels: list[Any], options: LoadOptions, masks: bool)
     truth = _label_frame(tags, replace(options, unknown_labels="mask" if masks else None))
     is_table = _as_label_frame(tags) is not None
     is_unnamed = is_table and not isinstance(tags, pd.DataFrame)
-    if is_unnamed or _were_vectors(truth):
-        truth = _named_by_place(truth, labels)
+    if is_unnamed or were_vectors(truth, _TAGS):
+        truth = named_by_place(truth, labels)
     elif is_table and not _keeps_its_names(truth):
         truth = truth.rename(columns=lambda name: name if name in labels else _column_name(name))
     # A list of tags says that all others are absent. A column that is lacking says nothing.
@@ -220,22 +220,6 @@ def true_labels(tags: Any, labels: list[Any], options: LoadOptions, masks: bool)
     if not is_table and truth.shape[1]:
         ordered.loc[(truth == UNKNOWN).all(axis=1)] = UNKNOWN
     return ordered
-
-
-def _were_vectors(truth: pd.DataFrame) -> bool:
-    """Whether the loader found a 0 or 1 for each label in place of tags, and numbered them."""
-    return truth.shape[1] > 0 and [*truth] == [f"{_TAGS}_{n}" for n in range(truth.shape[1])]
-
-
-def _named_by_place(truth: pd.DataFrame, labels: list[Any]) -> pd.DataFrame:
-    if truth.shape[1] == len(labels):
-        return truth.set_axis(labels, axis=1)
-    if {*truth}.isdisjoint(labels):
-        raise InputError(
-            f"The labels are {truth.shape[1]} columns without names, but the model has "
-            f"{len(labels)} labels. Give a column for each, or a frame that names them."
-        )
-    return truth  # The model's labels are numbered too.
 
 
 def _label_frame(tags: Any, options: LoadOptions) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from boostseq.arrays import UNKNOWN, Array, Floats, Labels
 from boostseq.data.dataset import Texts
-from boostseq.data.names import listing, tag_key
+from boostseq.data.names import listing
 from boostseq.errors import InputError
 from boostseq.evaluation.known_cells import Truth
 from boostseq.tagging.confidence import Coverage, is_right
@@ -57,17 +57,6 @@ class Evaluation:
     precision_recall: pd.DataFrame | None = field(default=None, repr=False)
     calibration: pd.DataFrame | None = field(default=None, repr=False)
     coverage: pd.DataFrame | None = field(default=None, repr=False)
-
-
-def in_model_order(truth: pd.DataFrame, labels: list[Any], lacking: int = 0) -> pd.DataFrame:
-    """The model's labels, with `lacking` where `truth` has no such column, and then the others."""
-    known = set(labels)
-    spellings = {tag_key(str(label)): label for label in labels}
-    truth = truth.rename(columns=lambda n: n if n in known else spellings.get(tag_key(str(n)), n))
-    if truth.columns.has_duplicates:
-        truth = truth.T.groupby(level=0, sort=False).max().T
-    others = [name for name in truth if name not in known]
-    return truth.reindex(columns=[*labels, *others], fill_value=lacking)
 
 
 def outputs_for(

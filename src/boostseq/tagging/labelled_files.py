@@ -15,12 +15,17 @@ from boostseq.data.columns.roles import find_labels
 from boostseq.data.columns.weights import row_weights
 from boostseq.data.formats.contents import Contents
 from boostseq.data.limits import Limits
-from boostseq.data.names import listing
 from boostseq.data.options import LoadOptions
 from boostseq.data.sources import label_table
 from boostseq.data.table import Table
 from boostseq.errors import InputError
-from boostseq.tagging.judging import LabelledRows, in_model_order
+from boostseq.tagging.judging import LabelledRows
+from boostseq.tagging.label_matching import (
+    in_model_order,
+    named_by_place,
+    require_a_shared_label,
+    were_vectors,
+)
 from boostseq.tagging.model import Model
 
 
@@ -55,16 +60,6 @@ def _tables(model: Model, file: Contents) -> tuple[Table, Table, list[str], Load
     return table, table, find_labels(table, file, set()), file.options
 
 
-def _require_a_shared_label(truth: pd.DataFrame, model: Model, path: Path) -> None:
-    """Refuse labels that are written another way than in training, which would all be missed."""
-    present = truth.columns[(truth == 1).any()]
-    if len(present) and not present.isin(model.labels).any():
-        raise InputError(
-            f"{path}: its rows have the labels {listing([*map(str, present)])}, and the model "
-            f"knows none of them. Write them as in training: {listing([*map(str, model.labels)])}."
-        )
-
-
 def read_labelled(
     model: Model, path: Path, options: LoadOptions, as_fitted: LoadOptions
 ) -> LabelledRows:
@@ -87,10 +82,13 @@ def read_labelled(
         index = pd.Index(features.lines, name=features.unit)
     else:
         index = pd.Index(features.texts(id_column), name=id_column)
+    truth = pd.DataFrame(Y, index, cells.names)
+    if options.tags and were_vectors(truth, columns[0]):
+        truth = named_by_place(truth, model.labels)
     # A list of tags says that all others are absent. A column that is lacking says nothing.
     lacking = 0 if options.tags or file.format == "libsvm" else UNKNOWN
-    truth = in_model_order(pd.DataFrame(Y, index, cells.names), model.labels, lacking)
-    _require_a_shared_label(truth, model, path)
+    truth = in_model_order(truth, model.labels, lacking)
+    require_a_shared_label(truth, model.labels)
     if options.tags:
         truth.loc[(Y == UNKNOWN).all(axis=1)] = UNKNOWN
     rows = model.encode(features, Limits.resolve(options.limits))

@@ -23,6 +23,7 @@ from boostseq.evaluation.known_cells import Truth
 from boostseq.tagging import frames, judging
 from boostseq.tagging.estimator_protocol import EstimatorProtocol, available_if
 from boostseq.tagging.fold_frames import FoldFrame
+from boostseq.tagging.label_matching import require_a_shared_label
 from boostseq.tagging.model import Batch, Model
 from boostseq.tagging.model_file import save_model
 from boostseq.tagging.suggestions import best_labels, check_top
@@ -234,9 +235,9 @@ class Tagger(EstimatorProtocol):
 
     def evaluate(self, X: Any, y: Any, *, sample_weight: Any = None) -> judging.Evaluation:
         """Judge the model on labelled rows, given as to `fit`. Only known labels are judged."""
-        return judging.evaluate(
-            self._model, self.measure, self._labelled(X, y, sample_weight, True)
-        )
+        rows = self._labelled(X, y, sample_weight, True)
+        require_a_shared_label(rows.truth, self.labels_)
+        return judging.evaluate(self._model, self.measure, rows)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the `measure`, negated if less is better. A new label counts as missed."""
