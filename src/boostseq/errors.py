@@ -25,6 +25,10 @@ class MemoryLimitError(NotApplicableError):
     """The fit would pass the memory limit. A higher limit tries again."""
 
 
+class MemoryLimitWarning(UserWarning):
+    """A search left out the settings that would pass the memory limit."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and suggest a name that is near, or else list them."""
     by_folded_name = {choice.casefold(): choice for choice in valid}

@@ -107,6 +107,41 @@ def test_the_memory_limit_gives_a_gap_until_it_is_raised(finished):
     assert finished.table("gaps") == []
 
 
+# As on a cluster, the second attempt has room for twice as much.
+SIZED = """
+import sys
+import numpy as np
+from sklearn.base import BaseEstimator
+from boostseq.methods.shared.memory import require_memory
+
+class Sized(BaseEstimator):
+    def __init__(self, megabytes=1):
+        self.megabytes = megabytes
+
+    def fit(self, X, Y):
+        attempt = int(sys.argv[-1])
+        require_memory(self.megabytes * 2**20 / attempt, "This model", "another")
+        return self
+
+    def predict(self, X):
+        right = np.asarray(X)[:, :3] > 0
+        return right if self.megabytes > 1 else ~right
+"""
+
+
+@pytest.mark.parametrize(("retries", "finds_the_large_setting"), [("0", False), ("1", True)])
+def test_a_search_that_lacked_memory_is_retried_with_more(
+    finished, retries, finds_the_large_setting
+):
+    (finished.folder / "sized.py").write_text(SIZED)
+    settings = {"sized.Sized": {"tune": {"grid": {"megabytes": [1, 1500]}}}}
+    finished.write_study(methods=["sized.Sized"], settings=settings)
+    finished.run("--retries", retries, BOOSTSEQ_MEMORY_LIMIT_MB="1000")
+    rows = [row for row in finished.table("metrics") if row["metric"] == "hamming_loss"]
+    losses = {float(row["value"]) for row in rows}
+    assert losses == {0 if finds_the_large_setting else 1}
+
+
 def test_truncated_files_are_made_again(finished, baseline):
     before = finished.fold_files()
     fold = finished.folder_of("two", "guess.Guess") / "1.npz"

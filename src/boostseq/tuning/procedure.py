@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from boostseq.errors import MemoryLimitError, NotApplicableError
+from boostseq.errors import MemoryLimitError, MemoryLimitWarning, NotApplicableError
 from boostseq.kernels.clock import work_seconds
 from boostseq.methods.base import Settings
 from boostseq.methods.shared.distances import are_word_counts
@@ -165,4 +165,5 @@ def _validate(
         raise max(search.refusals, key=lambda refusal: isinstance(refusal, MemoryLimitError))
     too_large = [refusal for refusal in search.refusals if isinstance(refusal, MemoryLimitError)]
     if too_large and search.judged:
-        warnings.warn(f"The search left out settings for memory. {too_large[0]}", stacklevel=2)
+        message = f"The search left out settings for memory. {too_large[0]}"
+        warnings.warn(message, MemoryLimitWarning, stacklevel=2)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from boostseq.data.dataset import Dataset
 from boostseq.data.folds import Fold, open_folds
 from boostseq.data.prepared import open_dataset
-from boostseq.errors import InputError, MemoryLimitError, describe_error
+from boostseq.errors import InputError, MemoryLimitError, MemoryLimitWarning, describe_error
 from boostseq.experiment.jobs.one_fold import train_fold
 from boostseq.experiment.jobs.recorder import Recorder
 from boostseq.experiment.jobs.watchdog import Ending, Watchdog
@@ -55,6 +55,8 @@ class _Child:
     steps: list[tuple[Task, int]]
     watchdog: Watchdog
     recorder: Recorder
+    # Whether the job would be given more memory if it failed now.
+    may_get_more_memory: bool
     checked: set[str] = field(default_factory=set)
     warm: set[str] = field(default_factory=set)
 
@@ -103,6 +105,10 @@ class _Child:
         except (Exception, SystemExit) as error:  # A user's class may raise anything.
             traceback.print_exc()
             return "failed", describe_error(error)
+        # A result must not depend on how little memory our own estimate asked the cluster for.
+        for warning in record["warnings"] if self.may_get_more_memory else ():
+            if warning.startswith(MemoryLimitWarning.__name__):
+                return "out_of_memory", warning
         try:
             self._store(task, fold, record, arrays)
         except InputError as error:
@@ -189,10 +195,12 @@ def _settle(job: Training, task: Task, fold: int, ending: Ending, is_final: bool
 def _train(job: Training, steps: list[tuple[Task, int]], is_final: bool) -> None:
     """Train `steps` in one child, and in another after each method that ends one."""
     has_limit = bool(job.limits.time or job.limits.own_times)
+    may_get_more_memory = not is_final and not job.limits.memory
     while steps:
         watchdog = Watchdog()
         recorder = Recorder(job.import_folders, follows_files=bool(_process_of(steps[0][0])))
-        ending = watchdog.run(_Child(job, steps, watchdog, recorder).run, has_limit)
+        child = _Child(job, steps, watchdog, recorder, may_get_more_memory)
+        ending = watchdog.run(child.run, has_limit)
         if ending.message is None:
             raise InputError(f"Training {job.title} did not start: {_crash(ending.status)}.")
         if ending.message.status == "done":
