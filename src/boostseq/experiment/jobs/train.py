@@ -55,7 +55,6 @@ class _Child:
     steps: list[tuple[Task, int]]
     watchdog: Watchdog
     recorder: Recorder
-    # Whether the job would be given more memory if it failed now.
     may_get_more_memory: bool
     checked: set[str] = field(default_factory=set)
     warm: set[str] = field(default_factory=set)
@@ -106,8 +105,8 @@ class _Child:
             traceback.print_exc()
             return "failed", describe_error(error)
         # A result must not depend on how little memory our own estimate asked the cluster for.
-        for warning in record["warnings"] if self.may_get_more_memory else ():
-            if warning.startswith(MemoryLimitWarning.__name__):
+        for warning in record["warnings"]:
+            if self.may_get_more_memory and warning.startswith(MemoryLimitWarning.__name__):
                 return "out_of_memory", warning
         try:
             self._store(task, fold, record, arrays)
@@ -175,12 +174,17 @@ def _crash(status: int | None) -> str:
     return f"the process was ended by {name}"
 
 
+def _may_get_more_memory(job: Training, is_final: bool) -> bool:
+    """A retry asks for more memory, which is of no use under the study's own limit."""
+    return not is_final and not job.limits.memory
+
+
 def _settle(job: Training, task: Task, fold: int, ending: Ending, is_final: bool) -> Gap | None:
     """Return the limit that ended the child, or record its failure, or raise if the job fails."""
     report: _Report = ending.message
     if ending.timed_out or report.status == "timed_out":
         gap = job.limits.of(task.key).timed_out
-    elif report.status == "out_of_memory" and (is_final or job.limits.memory):
+    elif report.status == "out_of_memory" and not _may_get_more_memory(job, is_final):
         gap = Gap(report.status, report.cause)
     else:
         cause = f"in fold {fold}: {report.cause or _crash(ending.status)}"
@@ -195,11 +199,10 @@ def _settle(job: Training, task: Task, fold: int, ending: Ending, is_final: bool
 def _train(job: Training, steps: list[tuple[Task, int]], is_final: bool) -> None:
     """Train `steps` in one child, and in another after each method that ends one."""
     has_limit = bool(job.limits.time or job.limits.own_times)
-    may_get_more_memory = not is_final and not job.limits.memory
     while steps:
         watchdog = Watchdog()
         recorder = Recorder(job.import_folders, follows_files=bool(_process_of(steps[0][0])))
-        child = _Child(job, steps, watchdog, recorder, may_get_more_memory)
+        child = _Child(job, steps, watchdog, recorder, _may_get_more_memory(job, is_final))
         ending = watchdog.run(child.run, has_limit)
         if ending.message is None:
             raise InputError(f"Training {job.title} did not start: {_crash(ending.status)}.")
