@@ -44,8 +44,8 @@ def test_what_ships_was_made_under_todays_rules_and_files(dataset):
         assert "gap" in entry or set(rules.STORED_MEASURES) <= entry["measures"].keys()
 
 
-@pytest.mark.parametrize("dataset", rules.dataset_names("quick"))
-def test_the_default_suite_has_every_baseline(dataset):
+@pytest.mark.parametrize("dataset", rules.dataset_names())
+def test_every_data_set_has_every_baseline(dataset):
     assert stored.shipped_methods(dataset).keys() == set(rules.baseline_names())
 
 
