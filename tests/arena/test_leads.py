@@ -86,3 +86,22 @@ def test_a_further_measure_is_ranked_only_if_every_method_has_it():
     assert board("log_loss").empty
     assert board("precision_at_3").at["br", "lead"] == pytest.approx(0.25)
     assert "Precision at 3" in leaderboard_page()
+
+
+def store_with_log_loss(dataset, **losses):
+    entries = {method: entry(method, [0.5] * 5) for method in losses}
+    for method, loss in losses.items():
+        entries[method]["measures"]["log_loss"] = [loss] * 5
+    store(dataset, entries)
+
+
+def test_log_loss_counts_as_a_measure_that_the_search_aims_at(capsys):
+    for dataset in UNRELATED:
+        store_with_log_loss(dataset, joint=0.3, lp=0.4, br=0.5)
+    board("log_loss")
+    rows = [line.split()[:6] for line in capsys.readouterr().out.splitlines()]
+    assert ["Log", "loss", "all", "(6)", "1", "+25.0%"] in rows
+    sections = leaderboard_page().split("<section ")
+    unaimed = {section.split('"')[1] for section in sections if "No search aims" in section}
+    assert "ranking_loss" in unaimed
+    assert "log_loss" not in unaimed

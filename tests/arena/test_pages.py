@@ -6,6 +6,7 @@ from arena_results import entry, store
 
 from boostseq.arena import rules, stored
 from boostseq.cli.main import main
+from boostseq.methods.registry import METHODS
 
 DATASETS = ["flags", "virus_go", "emotions", "birds", "genbase", "medical", "enron"]
 NOISE = np.array([0.01, -0.01, 0.02, -0.02, 0.0])
@@ -88,6 +89,23 @@ def test_the_report_says_what_it_counts_and_has_its_figure_of_time(browser, fold
     page = opened(browser, folder / "report.html")
     assert "leaves out 1 of the 8 data sets" in page.inner_text("#findings")
     assert page.locator("#time img").count() == 1
+
+
+def test_the_findings_begin_with_the_leads_of_the_first_and_of_the_control(browser, folder):
+    board = opened(browser, folder / "leaderboard.html")
+    leads = dict(zip(column(board, 1), column(board, 4), strict=True))
+    first, second = list(leads)[:2]
+    page = opened(browser, folder / "report.html")
+    of_first, of_control = page.locator("#findings li").all_inner_texts()[:2]
+    assert f"{first} is in place 1 of 7. Its lead over {second} is {leads[first]}" in of_first
+    assert f"joint is in place 6 of 7. Its lead over {first} is {leads['joint']}" in of_control
+    assert "For every method, each measure" in page.inner_text("header")
+
+
+def test_a_method_links_to_its_summary(browser, folder):
+    page = opened(browser, folder / "leaderboard.html")
+    page.locator("section:not([hidden])").get_by_role("link", name="rakel").click()
+    assert page.inner_text(":target") == f"rakel: {METHODS['rakel'].summary}"
 
 
 def test_a_measures_table_fits_the_page_and_keeps_its_mean_ranks_last(browser, folder):

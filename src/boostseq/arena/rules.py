@@ -11,7 +11,7 @@ from boostseq.errors import InputError, unknown_name
 from boostseq.evaluation.measures import DEFAULT_MEASURES
 from boostseq.experiment.bundle import bundled_studies
 
-# The measures that each search aims at, and that decide the overall order.
+# The measures that decide the overall order.
 HEADLINE_MEASURES = ("hamming_loss", "subset_accuracy", "example_f1", "macro_f1")
 # What a stored result holds, beside its times.
 STORED_MEASURES = (
@@ -82,6 +82,11 @@ def common_settings() -> dict[str, Any]:
     """Return the search that every method gets."""
     first = baseline_settings(baseline_names()[0])
     return {key: first[key] for key in ("per_measure", "tune")}
+
+
+def searched_measures() -> list[str]:
+    """Return the measures that every method's search aims at."""
+    return common_settings()["tune"]["measure"]
 
 
 def _shipped_folds(dataset: str) -> dict[str, Any]:

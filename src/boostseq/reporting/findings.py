@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from boostseq.evaluation.significance import rank_distance
 from boostseq.reporting.duels import dataset_duels, fold_duels
+from boostseq.reporting.leaderboard.lead_cells import lead_cell
+from boostseq.reporting.leaderboard.leads import OVERALL, lead, verdict
+from boostseq.reporting.leaderboard.standings import standings
 from boostseq.reporting.names import in_sentence, listed
 from boostseq.reporting.ranks import ALL_SETS, places, ranks_by_scope
 from boostseq.reporting.results import Results
@@ -22,6 +25,23 @@ def _standing(unresolved: list[str], worse: list[str], test: str) -> str:
         return f" {_verb(worse, 'is', 'are')} significantly worse by {test}." if worse else ""
     rest = f", and {_verb(worse, 'is', 'are')} significantly worse" if worse else ""
     return f" By {test}, the lead over {listed(unresolved)} is unresolved{rest}."
+
+
+def _arena_leads(results: Results) -> Iterator[str]:
+    """The leaderboard's rows of the first method and the control."""
+    ranked = standings(results, OVERALL)
+    if len(ranked) < 2:
+        return
+    for method, row in ranked.iterrows():
+        if method not in (ranked.index[0], results.control):
+            continue
+        rivals = dict.fromkeys(results.dataset_names, row["lead_over"])
+        estimate = lead(results, OVERALL, method, rivals)
+        yield (
+            f"On the four main measures together, {method} is in place {row['place']} of "
+            f"{len(ranked)}. Its lead over {row['lead_over']} is {lead_cell(estimate).text}, and "
+            f'the verdict of the 95% interval is "{verdict(estimate)}".'
+        )
 
 
 def _leader_on(results: Results, measure: str, dataset: str) -> str:
@@ -100,8 +120,8 @@ def _control(results: Results, measures: Sequence[str]) -> Iterator[str]:
         title = in_sentence(results.measure(measure).title)
         sides = [
             f"{listed(names)} {word}"
-            for verdict, word in ((1, "better"), (-1, "worse"))
-            if (names := [name for name, duel in duels.items() if duel.verdict == verdict])
+            for side, word in ((1, "better"), (-1, "worse"))
+            if (names := [name for name, duel in duels.items() if duel.verdict == side])
         ]
         if sides:
             yield f"On {title}, Wilcoxon's test finds {', and '.join(sides)} than {control}."
@@ -143,6 +163,7 @@ def findings(results: Results) -> list[str]:
     """The leaders on each headline measure, the control's record, the time, and who is left out."""
     measures = results.selection.headline if results.lineup.competitors else []
     return [
+        *(_arena_leads(results) if results.study.get("arena") else []),
         *(sentence for measure in measures for sentence in _leader(results, measure)),
         *_control(results, measures),
         *_time(results),

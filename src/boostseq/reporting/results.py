@@ -137,8 +137,11 @@ class Results:
     def per_measure_note(self) -> str:
         """A sentence on the methods that give each measure a prediction of its own, if any."""
         settings = self.study.get("settings", {})
-        names = ", ".join(name for name, entry in settings.items() if entry.get("per_measure"))
-        return names and f"For {names}, each measure scores the label sets predicted for it."
+        names = [name for name, entry in settings.items() if entry.get("per_measure")]
+        if not names:
+            return ""
+        who = "every method" if set(self.variants["method"]) <= set(names) else ", ".join(names)
+        return f"For {who}, each measure scores the label sets predicted for it."
 
     @cached_property
     def common_methods(self) -> list[str]:

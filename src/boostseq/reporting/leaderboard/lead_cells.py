@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from boostseq.evaluation.intervals import FEWEST_FAMILIES, Estimate
-from boostseq.reporting.leaderboard.leads import OVERALL, figures_of, left_out
+from boostseq.reporting.leaderboard.leads import figures_of, left_out
 from boostseq.reporting.names import in_sentence, listed
 from boostseq.reporting.results import Results
 from boostseq.reporting.tables.table import Bar, Cell, number_text
@@ -62,10 +62,10 @@ def interval_note(estimates: Sequence[Estimate]) -> str:
     return note
 
 
-def left_out_note(results: Results, measure: str, datasets: Sequence[str]) -> str:
-    """Say which of `datasets` do not count in the leads on `measure`, and why."""
+def left_out_note(results: Results, measures: Sequence[str], datasets: Sequence[str]) -> str:
+    """Say which of `datasets` do not count in the leads on `measures`, and why."""
     sets_by_cause: dict[tuple[str, str], list[str]] = {}
-    for name in results.selection.headline if measure == OVERALL else [measure]:
+    for name in measures:
         title = in_sentence(results.measure(name).title)
         for dataset, reason in left_out(results, name).items():
             if dataset in datasets:

@@ -22,6 +22,7 @@ def leaderboard_page(
     """Return the page of `results`, or else of all that ship.
 
     On the manual's site, `manual` is the URL of the rules, and the links are URLs by name.
+    Elsewhere, a method links to its summary on the page itself.
     """
     template = page_environment().get_template("leaderboard.html")
     if results is None:
@@ -36,6 +37,7 @@ def leaderboard_page(
         for measure in (OVERALL, *measures)
         for group in groups(results)
     }
+    summaries = {name: METHODS[name].summary for name in results.methods if name in METHODS}
     return template.render(
         results=results,
         manual=manual,
@@ -44,8 +46,8 @@ def leaderboard_page(
         boards=boards,
         datasets={name: tables.dataset_table(results, name) for name in results.dataset_names},
         catalogue=CATALOGUE,
-        summaries={name: METHODS[name].summary for name in results.methods if name in METHODS},
-        method_links=method_links or {},
+        summaries=summaries,
+        method_links=method_links or {name: f"#method-{name}" for name in summaries},
         dataset_links=dataset_links or {},
         by_kind=tables.groups_table(results),
     )

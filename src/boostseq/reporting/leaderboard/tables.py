@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from boostseq.arena.rules import searched_measures
 from boostseq.evaluation.intervals import Estimate
 from boostseq.reporting.duels import dataset_duels
 from boostseq.reporting.leaderboard.lead_cells import (
@@ -70,8 +71,9 @@ def _board(
     if len(ranked) > 1:
         first, second = ranked.index[:2]
         sentences.append(f"The lead of {first} is over {second}, and all others are over {first}.")
+        measures = results.selection.headline if measure == OVERALL else [measure]
         sentences.append(
-            interval_note(leads) + left_out_note(results, measure, groups(results)[group])
+            interval_note(leads) + left_out_note(results, measures, groups(results)[group])
         )
     sentences.append(note + _absent_note(results, ranked))
     name = "leaderboard"
@@ -93,7 +95,10 @@ def overall_table(results: Results, group: str = ALL) -> Table:
         columns[results.measure(name).title] = map(_rank_cell, rows)
     columns["seconds"] = [cell(seconds, ".1f") for seconds in overall["median_seconds"]]
     columns["gaps"] = overall["gaps"]
-    note = "Seconds are the median per fold, for search, fit and prediction."
+    note = (
+        "The figures for single measures are mean ranks too. Seconds are the median per fold, for "
+        "search, fit and prediction."
+    )
     return _board(results, OVERALL, group, columns, note)
 
 
@@ -106,7 +111,7 @@ def measure_table(results: Results, measure: str, group: str = ALL) -> Table:
         "gaps": ranked["gaps"],
     }
     note = "The lag is the distance from each set's best value, as a share of it."
-    if measure not in results.selection.headline:
+    if measure not in searched_measures():
         note += " No search aims at this measure."
     return _board(results, measure, group, columns, note)
 
@@ -155,8 +160,8 @@ def groups_table(results: Results) -> Table:
     header = ["method", *(f"{group} ({len(names)})" for group, names in groups(results).items())]
     note = (
         "Mean ranks over the four main measures, with the number of data sets in brackets. joint "
-        "was developed on the development sets, and not on the unseen ones. A column of few sets "
-        "is weak evidence."
+        "and gradient_boost were developed on the development sets, and not on the unseen ones. A "
+        "column of few sets is weak evidence."
     )
     return make_table("leaderboard_by_kind", "Mean rank by kind of data", header, rows, note)
 
@@ -210,7 +215,7 @@ def pairs_table(results: Results) -> Table:
     note = (
         f"The lead of {control} over each baseline. The column lead takes the mean of the four "
         f"main measures on each data set. {interval_note(overall)}"
-        f"{left_out_note(results, OVERALL, results.dataset_names)}"
+        f"{left_out_note(results, results.selection.headline, results.dataset_names)}"
     )
     rows = zip(*columns.values(), strict=True)
     return make_table("pairs", f"{control} against each baseline", list(columns), rows, note)
@@ -219,9 +224,10 @@ def pairs_table(results: Results) -> Table:
 def leads_table(results: Results) -> Table:
     """The control against the best other method of each data set."""
     control = results.control
+    measures = [name for name in ranked_measures(results) if name in searched_measures()]
     parts = [
         (measure, group, rivals)
-        for measure in results.selection.headline
+        for measure in measures
         for group in (ALL, "unseen", "development")
         if group in groups(results) and (rivals := best_rivals(results, measure, group))
     ]
@@ -246,7 +252,7 @@ def leads_table(results: Results) -> Table:
     header = ["measure", "sets", "place", "median lead", "verdict", "better mean on", "record"]
     note = (
         f"{control} against each data set's best other method, which is picked on the test rows. "
-        f"{interval_note(leads)}{left_out_note(results, OVERALL, results.dataset_names)} The "
+        f"{interval_note(leads)}{left_out_note(results, measures, results.dataset_names)} The "
         f"record is wins/unresolved/losses, and leaves out no set. {_TEST_NOTE}"
         f"{_untested_note(results)}"
     )
