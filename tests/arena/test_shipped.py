@@ -82,9 +82,9 @@ def test_retraining_gives_the_shipped_result(method, tmp_path, monkeypatch):
         again = {name: [value] for name, value in measures_of(arrays, plan.measures).items()}
         shipped = {name: [values[number]] for name, values in entry["measures"].items()}
         checks.append(compare({"measures": shipped}, {"measures": again}))
-        if checks[-1].agrees:
+        if checks[-1].recurring == 1:
             break
-    assert checks[-1].agrees, f"{method} on flags has changed: {checks}"
+    assert checks[-1].recurring == 1, f"{method} on flags has changed: {checks}"
 
 
 def untimed(step, seconds):

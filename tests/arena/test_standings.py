@@ -116,6 +116,15 @@ def test_verification_allows_rounding_and_a_swapped_tie_but_no_change(change, ag
     assert compare(made(0.5 + NOISE), made(0.5 + NOISE + change)).agrees == agrees
 
 
+def test_verification_counts_each_measure_of_a_fold_by_itself():
+    now = made(0.5 + NOISE)
+    for fold, measure in enumerate(rules.HEADLINE_MEASURES):
+        now["measures"][measure][fold] += 0.01
+    check = compare(made(0.5 + NOISE), now)
+    assert check.agrees
+    assert (check.recurring, check.difference) == pytest.approx((26 / 30, 0.002))
+
+
 def test_verification_fails_if_a_result_differs_or_is_now_a_gap(monkeypatch, capsys):
     store("flags", dict.fromkeys(["br", "lp", "mlp"], made(0.5 + NOISE)))
     now = {"br": made(0.5 + NOISE), "lp": made(0.503 + NOISE), "mlp": gap("mlp")}

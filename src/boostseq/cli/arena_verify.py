@@ -40,6 +40,7 @@ def verify(arguments: Namespace) -> int:
     rows = [
         [
             *pair,
+            "-" if math.isnan(check.recurring) else f"{check.recurring:.0%}",
             "-" if math.isnan(check.difference) else f"{check.difference:.4f}",
             check.measure if check.difference else "",
             "agrees" if check.agrees else "DIFFERS",
@@ -47,7 +48,8 @@ def verify(arguments: Namespace) -> int:
         for pair, check in checks.items()
     ]
     print()
-    print_table(["data set", "method", "largest change", "in", "result"], rows, [2])
+    header = ["data set", "method", "same values", "largest change", "in", "result"]
+    print_table(header, rows, [2, 3])
     n_agreeing = sum(check.agrees for check in checks.values())
     print(f"\n{n_agreeing} of {len(checks)} stored results agree with the retrained ones.")
     return 0 if n_agreeing == len(checks) else 1
