@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workflow_project import write_table
 
+from boostseq.arena import rules, stored
 from boostseq.data.catalogue import CATALOGUE
 from boostseq.errors import InputError
 from boostseq.experiment.bundle import bundled_studies
@@ -302,6 +303,18 @@ def test_cluster_requests_follow_the_method_the_data_and_the_attempt(plan, reque
     assert request_(batch("br", "mediamill_full"), 1) < heavy
     assert request_(batch("lp", "emotions"), 1) < heavy
     assert request_(batch("lp", "mediamill_full"), 3) == 4 * heavy
+
+
+def test_the_estimate_of_searches_with_thresholds_is_near_the_arenas_stored_times(plan):
+    datasets = rules.dataset_names("quick")
+    families = ("transformation", "adaptation")  # These state their costs.
+    methods = [name for name in rules.baseline_names() if METHODS[name].family in families]
+    settings = {method: rules.baseline_settings(method) for method in methods}
+    made = plan(yaml_text(rules.make_study(datasets, settings)))
+    estimated = sum(job.seconds for job in jobs_of(made))
+    entries = [stored.shipped_methods(name)[method] for name in datasets for method in methods]
+    measured = sum(sum(entry["measures"]["fit_seconds"]) for entry in entries)
+    assert 1 / 3 < estimated / measured < 3
 
 
 @pytest.mark.parametrize("name", bundled_studies())

@@ -8,6 +8,10 @@ from boostseq.methods.shared.cost import UNKNOWN_COST, Cost
 
 # A pass over the features costs about as much as so many labels.
 _PASS_IN_LABELS = 10
+# A search that also chooses thresholds validates on all rows, and calibrates every variant. These
+# two figures are fitted to the arena's stored times.
+_FITS_WITH_THRESHOLDS = 10
+_SECONDS_FOR_THRESHOLDS = 1
 
 
 def stated_cost(model: Description) -> Cost:
@@ -40,7 +44,11 @@ def _fits_to_tune(model: Description, size: Size) -> float:
 
 def _seconds(model: Description, cost: Cost, size: Size) -> float:
     if is_tuned(model):
-        seconds = _fits_to_tune(model, size) * _seconds(model["estimator"], cost, size)
+        one_fit = _seconds(model["estimator"], cost, size)
+        seconds = _fits_to_tune(model, size) * one_fit
+        # The guess for an unknown cost is high enough to cover such a search.
+        if model.get("threshold") and cost != UNKNOWN_COST:
+            seconds = max(seconds, _FITS_WITH_THRESHOLDS * one_fit) + _SECONDS_FOR_THRESHOLDS
         budget = model.get("budget")
         # Judging the variants has a cost of its own, which shows in a small budget.
         return min(seconds + 1, budget) if budget else seconds

@@ -138,7 +138,7 @@ class GradientBoost(SetDecoder):
 
     @property
     def fit_cost(self) -> Cost:
-        return Cost(dense=15, sparse=60)
+        return Cost(dense=550, sparse=280, per="fit")
 
     @property
     def warm_up_settings(self) -> Settings:
