@@ -8,7 +8,7 @@ from boostseq.methods.shared.cost import UNKNOWN_COST, Cost
 
 # A pass over the features costs about as much as so many labels.
 _PASS_IN_LABELS = 10
-# A search that also chooses thresholds validates on all rows, and calibrates every variant. These
+# A search that also chooses thresholds does not sample rows, and calibrates every variant. These
 # two figures are fitted to the arena's stored times.
 _FITS_WITH_THRESHOLDS = 10
 _SECONDS_FOR_THRESHOLDS = 1
